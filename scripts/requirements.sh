@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# The system packages behind each ./dev command, by their Debian 12 and Ubuntu 24.04 names.
+
+# apt's Python modules are visible only to this interpreter, not to one from pyenv or conda.
+system_python=/usr/bin/python3
+
+has_python_module() { "$system_python" -c "import $1" 2>/dev/null; }
+
+boost_package() {
+  # Debian 12's default Boost is 1.74, which has no flat hash maps.
+  if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
+    echo libboost1.81-dev
+  else
+    echo libboost-dev
+  fi
+}
+
+need_for_build() {
+  need g++ has_command c++
+  need cmake has_command cmake
+  need ninja-build has_command ninja
+  need libcli11-dev has_header CLI/CLI.hpp
+  need libfmt-dev has_header fmt/format.h
+  need libtomlplusplus-dev has_header toml++/toml.h
+  need libzstd-dev has_header zstd.h
+  need libxxhash-dev has_header xxhash.h
+  need libprotozero-dev has_header protozero/pbf_writer.hpp
+  need "$(boost_package)" has_header boost/unordered/unordered_flat_map.hpp
+}
+
+need_for_unit_tests() {
+  need libgtest-dev has_header gtest/gtest.h
+  need libgmock-dev has_header gmock/gmock.h
+}
+
+need_cpu_peers() {
+  need uftrace has_command uftrace
+  need lttng-tools has_command lttng-sessiond
+  need liblttng-ust-dev has_header lttng/tracepoint.h
+}
