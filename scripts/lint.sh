@@ -111,7 +111,7 @@ lint_files() {
   if ((${#javascript_files[@]} > 0)); then check eslint "${javascript_files[@]}"; fi
   if ((${#native_files[@]} > 0)); then
     check clang-format-19 --dry-run --Werror "${native_files[@]}"
-    configure -DWEFT_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >/dev/null
+    configure -DWEFT_TESTS=ON >/dev/null
     check clang_tidy "${native_files[@]}"
   fi
 
