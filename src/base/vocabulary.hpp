@@ -1,0 +1,41 @@
+// The terms that describe an event, from the probe through to the reports. The numbers are stored
+// in traces, so they never change.
+#pragma once
+
+#include <cstdint>
+
+namespace weft {
+
+enum class Role : uint8_t {
+  kBegin = 0,           // opens a range on a lane
+  kEnd = 1,             // closes the lane's innermost range
+  kAbandon = 2,         // closes the lane's innermost range, whose true end is unknown
+  kMark = 3,            // an instant
+  kSpan = 4,            // has a start and an end of its own, and may overlap others
+  kUnfinishedSpan = 5,  // a span whose end is unknown
+};
+inline constexpr Role kLastRole = Role::kUnfinishedSpan;
+
+// What reports need to know about an event without knowing its runtime.
+using Traits = uint32_t;
+inline constexpr Traits kSymbol = 1U << 0;         // the name is a linker symbol
+inline constexpr Traits kCommunication = 1U << 1;  // device work that exchanges data with peers
+inline constexpr Traits kTransfer = 1U << 2;       // device work that copies memory
+inline constexpr Traits kWaits = 1U << 3;          // a call that blocks until a device catches up
+inline constexpr Traits kFailed = 1U << 4;         // the end of a call that returned an error
+inline constexpr Traits kApiCall = 1U << 5;        // a call into a runtime, not an annotation
+inline constexpr Traits kOverhead = 1U << 6;       // Weft's own time, not an event of the program
+
+enum class ValueType : uint8_t {
+  kUnsigned = 0,
+  kSigned = 1,
+  kReal = 2,  // the bits of a double
+  kBytes = 3,
+  kAddress = 4,
+  kText = 5,
+  kLinkOut = 6,  // a call's id, unique in its process and rising with time
+  kLinkIn = 7,   // the id of the call that caused this event
+};
+inline constexpr ValueType kLastValueType = ValueType::kLinkIn;
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "trace/block_reader.hpp"
+
+namespace weft::trace {
+
+// Reads a lane, or a run of its blocks, as batches that always fit together: across a damaged or
+// missing block it adds the begins and abandons that keep the nesting right, and at the lane's end
+// it abandons what is still open.
+class LaneReader {
+ public:
+  LaneReader(BlockReader& reader, TrackId lane);
+  // Only the blocks from `first` up to `end`.
+  LaneReader(BlockReader& reader, TrackId lane, size_t first, size_t end);
+
+  // The ranges that are open before the first batch, outermost first. None at a lane's start.
+  [[nodiscard]] const std::vector<BegunRange>& initially_open() const { return initially_open_; }
+
+  bool next(Batch& batch);
+
+ private:
+  std::optional<std::vector<BegunRange>> open_before(size_t index);
+  std::vector<BegunRange> open_after(size_t index);
+  bool bridge_gap(size_t index, Batch& batch);
+
+  BlockReader* reader_;
+  TrackId lane_;
+  std::span<const Block> blocks_;
+  size_t next_;
+  size_t end_;
+  std::vector<BegunRange> initially_open_;
+  std::optional<size_t> last_read_;
+  bool resumed_ = false;  // initially_open_ belongs to the block at next_.
+  size_t depth_ = 0;
+  Nanos latest_ = -kTimeLimit;
+};
+
+}  // namespace weft::trace

@@ -1,0 +1,82 @@
+#include "trace/launched_work.hpp"
+
+#include <algorithm>
+
+namespace weft::trace {
+namespace {
+
+// Marks an entry that was handed out.
+constexpr SpanId kTaken{};
+
+// A thread can be held up between getting its id and reading the clock, so ids and times disagree
+// a little. Work whose call is further behind than this has no call in the trace.
+constexpr uint64_t kMaxReordering = 1U << 20;
+
+}  // namespace
+
+std::optional<uint64_t> link_of(const Trace& trace, LabelId label, std::span<const uint64_t> values,
+                                ValueType type) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (trace.keys[trace.schema(label).keys[i]].type == type) return values[i];
+  }
+  return std::nullopt;
+}
+
+LaunchedWork::LaunchedWork(const Trace& trace, ProcessId process)
+    : reader_(trace, WithAttributes::kYes) {
+  for (const TrackId track : trace.tracks_of_process[process]) {
+    if (!trace.tracks[track].device) continue;
+    for (size_t block = 0; block < trace.blocks[track].size(); ++block) {
+      if (!reader_.read(trace.blocks[track][block], batch_)) continue;
+      uint64_t lowest = UINT64_MAX;
+      for (size_t row = 0; row < batch_.size(); ++row) {
+        const auto call =
+            link_of(trace, batch_.labels[row], batch_.values_of(row), ValueType::kLinkIn);
+        lowest = std::min(lowest, call.value_or(UINT64_MAX));
+      }
+      if (lowest != UINT64_MAX) blocks_.push_back({lowest, track, block});
+    }
+  }
+  std::ranges::stable_sort(blocks_, {}, &Pending::lowest_call);
+}
+
+std::span<const Operation> LaunchedWork::take(uint64_t call) {
+  while (loaded_ < blocks_.size() && blocks_[loaded_].lowest_call <= call) load(blocks_[loaded_++]);
+
+  const bool hint_is_right = hint_ < entries_.size() && entries_[hint_].call >= call &&
+                             (hint_ == 0 || entries_[hint_ - 1].call < call);
+  if (!hint_is_right) {
+    hint_ = std::ranges::lower_bound(entries_, call, {}, &Entry::call) - entries_.begin();
+  }
+  taken_.clear();
+  for (; hint_ < entries_.size() && entries_[hint_].call == call; ++hint_) {
+    Operation& operation = entries_[hint_].operation;
+    if (operation.id != kTaken) taken_.push_back(operation);
+    operation.id = kTaken;
+  }
+  return taken_;
+}
+
+void LaunchedWork::load(const Pending& pending) {
+  const Trace& trace = reader_.trace();
+  if (!reader_.read(trace.blocks[pending.track][pending.block], batch_)) return;
+  std::erase_if(entries_, [&](const Entry& entry) {
+    return entry.operation.id == kTaken || entry.call + kMaxReordering < pending.lowest_call;
+  });
+  const auto kept = static_cast<ptrdiff_t>(entries_.size());
+  for (size_t row = 0; row < batch_.size(); ++row) {
+    const LabelId label = batch_.labels[row];
+    if (const auto call = link_of(trace, label, batch_.values_of(row), ValueType::kLinkIn)) {
+      const SpanId id = span_id(pending.track, pending.block, row);
+      entries_.push_back({*call, {id, label, batch_.times[row], batch_.ends[row]}});
+    }
+  }
+  const auto added = std::ranges::subrange(entries_.begin() + kept, entries_.end());
+  if (!std::ranges::is_sorted(added, {}, &Entry::call)) {
+    std::ranges::stable_sort(added, {}, &Entry::call);
+  }
+  std::ranges::inplace_merge(entries_, added.begin(), {}, &Entry::call);
+  hint_ = 0;
+}
+
+}  // namespace weft::trace

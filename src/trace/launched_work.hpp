@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "trace/event_stream.hpp"
+
+namespace weft::trace {
+
+// The value of an event's link of the given type, if it has one.
+std::optional<uint64_t> link_of(const Trace& trace, LabelId label, std::span<const uint64_t> values,
+                                ValueType type);
+
+struct Operation {
+  SpanId id;
+  LabelId label;
+  Nanos start;
+  Nanos end;
+};
+
+// Finds the device work that each call of one process launched. Ask for the calls in order of
+// time, over all of the process's threads: it reads just far enough ahead, and forgets what it has
+// handed out, so it holds only the work in flight.
+class LaunchedWork {
+ public:
+  LaunchedWork(const Trace& trace, ProcessId process);
+
+  // `call` is the value of a call's kLinkOut attribute. Valid until the next call.
+  std::span<const Operation> take(uint64_t call);
+
+  // Whether the process has any work that names a call.
+  [[nodiscard]] bool any() const { return !blocks_.empty(); }
+
+ private:
+  struct Pending {
+    uint64_t lowest_call;
+    TrackId track;
+    size_t block;
+  };
+  struct Entry {
+    uint64_t call;
+    Operation operation;
+  };
+  void load(const Pending& pending);
+
+  BlockReader reader_;
+  Batch batch_;
+  std::vector<Pending> blocks_;  // by lowest call
+  size_t loaded_ = 0;
+  std::vector<Entry> entries_;  // by call
+  size_t hint_ = 0;             // Where the last call's entries ended.
+  std::vector<Operation> taken_;
+};
+
+}  // namespace weft::trace
