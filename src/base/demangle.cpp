@@ -2,6 +2,8 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
 #include <cctype>
 #include <cstdlib>
 #include <memory>
@@ -11,8 +13,7 @@
 namespace weft {
 namespace {
 
-bool opens(char c) { return c == '<' || c == '(' || c == '{'; }
-bool closes(char c) { return c == '>' || c == ')' || c == '}'; }
+bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 std::string_view without_signature(std::string_view name) {
   if (name.starts_with("void ")) name.remove_prefix(5);
@@ -26,7 +27,6 @@ std::string_view without_signature(std::string_view name) {
 }
 
 std::string without_namespaces(std::string_view name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)";
   std::string out;
   for (size_t at = 0; at < name.size(); ++at) {
     if (name.substr(at, 2) != "::") {
@@ -34,26 +34,76 @@ std::string without_namespaces(std::string_view name) {
       continue;
     }
     const size_t before = out.size();
-    if (out.ends_with(kAnonymous)) out.resize(before - kAnonymous.size());
-    while (!out.empty() &&
-           (std::isalnum(static_cast<unsigned char>(out.back())) != 0 || out.back() == '_')) {
-      out.pop_back();
+    for (const std::string_view anonymous : {"(anonymous namespace)", "<unnamed>"}) {
+      if (out.ends_with(anonymous)) out.resize(out.size() - anonymous.size());
     }
+    while (!out.empty() && is_in_word(out.back())) out.pop_back();
     if (out.size() == before) out += "::";  // after a template or a function, which say something
     ++at;
   }
   return out;
 }
 
-std::string without_brackets_below(std::string_view name, int kept_depth) {
+std::string without_groups(std::string_view name, std::string_view opening,
+                           std::string_view closing) {
   std::string out;
   int depth = 0;
   for (const char c : name) {
-    if (closes(c) && depth > 0) --depth;
-    if (depth <= kept_depth) out += c;
-    if (opens(c)) ++depth;
+    if (opening.find(c) != std::string_view::npos) ++depth;
+    if (depth == 0) out += c;
+    if (depth > 0 && closing.find(c) != std::string_view::npos) --depth;
   }
   return out;
+}
+
+// A lambda then goes by the name of the function that it is written in.
+std::string without_parameters_and_lambdas(std::string_view name) {
+  std::string bare = without_groups(name, "({[", ")}]");
+  boost::algorithm::erase_all(bare, "::operator");
+  std::string out;
+  for (const char c : bare) {
+    if (c == ',' || c == '>') out.resize(out.find_last_not_of(": ") + 1);
+    out += c;
+  }
+  return out;
+}
+
+// The first template argument that looks like an operation rather than a number or an element
+// type: it is a template itself, or has a long name. Empty if there is none.
+std::string_view telling_argument(std::string_view name) {
+  constexpr size_t kLongestElementType = std::string_view("bfloat16_t").size();
+  size_t start = 0;  // of the argument's last word so far
+  int depth = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const char c = name[at];
+    if (depth == 1 && (c == ',' || c == '>')) {
+      const std::string_view argument = name.substr(start, at - start);
+      if (argument.ends_with('>') || argument.size() > kLongestElementType) return argument;
+    }
+    depth += static_cast<int>(c == '<') - static_cast<int>(c == '>');
+    if (depth == 1 && (c == '<' || c == ',' || c == ' ')) start = at + 1;
+  }
+  return {};
+}
+
+// A generic kernel is told from its kin by an operation deep in its template arguments, so this
+// keeps the function's own name and the innermost such argument.
+std::string with_telling_argument(std::string_view name, size_t width) {
+  constexpr int kMaxLevels = 16;  // Each level costs a pass over the name.
+  const std::string function = without_groups(name, "<", ">");
+  std::string_view argument = telling_argument(name);
+  if (argument.empty()) return elide(name, width);
+  if (!name.ends_with('>')) return elide(function, width);  // a member of a class template
+  for (int level = 0; level < kMaxLevels && !telling_argument(argument).empty(); ++level) {
+    argument = telling_argument(argument);
+  }
+
+  const size_t room = std::max<size_t>(width, 2) - 2;
+  const size_t argument_room = room - std::min(function.size(), 2 * room / 5);
+  const std::string brief = elide(
+      argument.size() <= argument_room ? std::string(argument) : without_groups(argument, "<", ">"),
+      argument_room);
+  return elide(elide(function, room - display_width(brief)) + "<" + brief + ">", width);
 }
 
 }  // namespace
@@ -70,11 +120,8 @@ std::string shorten(std::string_view name, size_t width, bool is_function) {
   if (!is_function) return elide(name, width);
   std::string brief(without_signature(name));
   if (brief.size() > width) brief = without_namespaces(brief);
-  // The outermost template arguments stay: they are what tells generic kernels apart.
-  for (int depth = 3; depth >= 1 && brief.size() > width; --depth) {
-    brief = without_brackets_below(brief, depth);
-  }
-  return elide(brief, width);
+  if (brief.size() > width) brief = without_parameters_and_lambdas(brief);
+  return brief.size() > width ? with_telling_argument(brief, width) : brief;
 }
 
 }  // namespace weft

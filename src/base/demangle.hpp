@@ -9,7 +9,7 @@ namespace weft {
 std::string demangle(const std::string& symbol);
 
 // Cuts a printable name to `width` columns. Of a C++ function it first drops what says least: the
-// return type, the parameters, namespaces, and template arguments from the innermost outwards.
+// return type, the parameters, namespaces, and all template arguments but the most telling one.
 std::string shorten(std::string_view name, size_t width, bool is_function);
 
 }  // namespace weft

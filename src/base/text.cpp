@@ -72,7 +72,9 @@ size_t display_width(std::string_view text) {
 std::string elide(std::string_view text, size_t width) {
   const size_t full = display_width(text);
   if (full <= width) return std::string(text);
-  const size_t room = std::max<size_t>(width, 3) - 3;
+  constexpr std::string_view kDots = "...";
+  if (width <= kDots.size()) return std::string(kDots.substr(0, width));
+  const size_t room = width - kDots.size();
   const size_t tail_width = room / 3;
   std::string head;
   std::string tail;
@@ -82,7 +84,7 @@ std::string elide(std::string_view text, size_t width) {
     column += width_of(bytes);
     if (column <= room - tail_width) head += bytes;
   });
-  return head + "..." + tail;
+  return head.append(kDots).append(tail);
 }
 
 std::string shell_word(std::string_view word) {
