@@ -46,8 +46,10 @@ void LaneBuilder::finish() {
   lane_ = nullptr;
 }
 
-void LaneBuilder::abandon(Ticks time) {
-  close(abandon_, time);
+void LaneBuilder::abandon(Ticks time) { close_unfinished(abandon_, time); }
+
+void LaneBuilder::close_unfinished(LabelId label, Ticks time) {
+  close(label, time);
   ++header_.unfinished;
 }
 
@@ -58,6 +60,8 @@ void LaneBuilder::add(const Label& label, Ticks time, const Attributes& attribut
     if ((schema.traits & kOverhead) != 0) --events_;
   } else if (schema.role == Role::kEnd) {
     close(label.id, time);
+  } else if (schema.role == Role::kAbandon) {
+    close_unfinished(label.id, time);
   } else {
     add_row(label.id, time);
     ++events_;

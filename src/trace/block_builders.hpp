@@ -87,6 +87,7 @@ class LaneBuilder : BlockBuilder {
     lane_->open.pop_back();
     lane_->listed = std::min(lane_->listed, lane_->open.size());
   }
+  void close_unfinished(LabelId label, Ticks time);
   void next_block();
   void write_block();
 

@@ -12,6 +12,14 @@ namespace {
 constexpr int64_t kMisplaced = -(int64_t{1} << 40);
 constexpr std::array<int64_t, 6> kDepthChange = {1, -1, -1, 0, kMisplaced, kMisplaced};
 
+// Of a lane's block. Readers rely on it for durations that are never negative.
+bool is_in_order(const Block& block, const Batch& batch) {
+  return std::ranges::is_sorted(batch.listed, {}, &BegunRange::start) &&
+         (batch.listed.empty() || batch.listed.back().start <= block.first) &&
+         batch.times.front() == block.first && std::ranges::is_sorted(batch.times) &&
+         batch.times.back() == block.last;
+}
+
 }  // namespace
 
 bool BlockReader::read(const Block& block, Batch& batch) {
@@ -104,7 +112,7 @@ bool BlockReader::decode_lane(const Block& block, const ClockMap& clock, Batch& 
     negative |= depth;
   }
   batch.deepest = deepest;
-  return negative >= 0 && depth == block.header.open_at_end && std::ranges::is_sorted(batch.times);
+  return negative >= 0 && depth == block.header.open_at_end && is_in_order(block, batch);
 }
 
 bool BlockReader::decode_spans(const Block& block, const ClockMap& clock, Batch& batch) {
@@ -123,7 +131,9 @@ bool BlockReader::decode_spans(const Block& block, const ClockMap& clock, Batch&
   clock.to_nanos(starts, batch.times);
   clock.to_nanos(ends, batch.ends);
   for (size_t row = 0; row < batch.size(); ++row) {
-    if (batch.ends[row] < batch.times[row] || batch.times[row] < block.first) return false;
+    const Nanos start = batch.times[row];
+    const Nanos end = batch.ends[row];
+    if (start < block.first || end < start || end > block.last) return false;
   }
   return true;
 }

@@ -9,10 +9,12 @@ EventStream::EventStream(BlockReader& reader, std::span<const TrackId> tracks) :
   const Trace& trace = reader.trace();
   for (const TrackId track : tracks) {
     const std::vector<Block>& blocks = trace.blocks[track];
-    const bool is_lane = trace.tracks[track].kind == TrackKind::kLane;
-    const size_t parts = is_lane ? std::min<size_t>(blocks.size(), 1) : blocks.size();
-    for (size_t block = 0; block < parts; ++block) {
-      parts_.push_back({blocks[block].first, track, block});
+    if (trace.tracks[track].kind != TrackKind::kLane) {
+      for (size_t block = 0; block < blocks.size(); ++block) {
+        parts_.push_back({blocks[block].first, track, block});
+      }
+    } else if (!blocks.empty()) {
+      parts_.push_back({earliest_row(blocks), track, 0});
     }
   }
   std::ranges::stable_sort(parts_, {}, &Part::first);

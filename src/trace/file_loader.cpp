@@ -56,7 +56,7 @@ class FileLoader {
     BlockHeader first;
     // What a short file lacks keeps its default, so any prefix of a trace passes.
     if (header.magic != FileHeader::kMagic &&
-        !(read_at(fd, sizeof header, &first, sizeof first) == sizeof first && is_intact(first))) {
+        (read_at(fd, sizeof header, &first, sizeof first) != sizeof first || !is_intact(first))) {
       throw Error("'{}' is not a Weft trace", file_.path.string());
     }
     if (got == sizeof header && !is_intact(header)) {
@@ -127,14 +127,19 @@ class FileLoader {
     for (Track& track : definitions.tracks) {
       if (const auto found = tracks_.find(track.id); found != tracks_.end()) {
         trace_.tracks[found->second].name = track.name;
-      } else if (translate(processes_, track.process) &&
-                 (track.thread ? translate(threads_, *track.thread)
-                               : track.kind == TrackKind::kSpans) &&
-                 (!track.device || devices_.contains(*track.device))) {
+      } else if (translate_owners(track)) {
         define(tracks_, trace_.tracks, std::move(track));
         trace_.blocks.add({});
       }
     }
+  }
+
+  // Its device keeps the file's id until share_devices().
+  bool translate_owners(Track& track) const {
+    if (track.kind != TrackKind::kSpans && (!track.thread || track.device)) return false;
+    return translate(processes_, track.process) &&
+           (!track.thread || translate(threads_, *track.thread)) &&
+           (!track.device || devices_.contains(*track.device));
   }
 
   void define_run(Definitions& definitions) {

@@ -4,16 +4,21 @@
 
 namespace weft::trace {
 
+Nanos earliest_row(std::span<const Block> lane) {
+  // A lane that has lost its first block starts with ranges that began at any time before.
+  return !lane.empty() && lane[0].header.sequence == 0 ? lane[0].first : -kTimeLimit;
+}
+
 LaneReader::LaneReader(BlockReader& reader, TrackId lane)
     : LaneReader(reader, lane, 0, reader.trace().blocks[lane].size()) {}
 
 LaneReader::LaneReader(BlockReader& reader, TrackId lane, size_t first, size_t end)
     : reader_(&reader), lane_(lane), blocks_(reader.trace().blocks[lane]), next_(first), end_(end) {
-  for (; first > 0 && next_ < end_; ++next_) {
-    if (auto open = open_before(next_)) {
+  if (first == end) return;
+  for (size_t index = first; index-- > 0;) {
+    if (auto open = open_after(index)) {
       initially_open_ = std::move(*open);
-      depth_ = initially_open_.size();
-      resumed_ = true;
+      move_past(index);
       break;
     }
   }
@@ -26,12 +31,10 @@ bool LaneReader::next(Batch& batch) {
     if (!reader_->read(blocks_[index], batch)) continue;
 
     const bool follows_on =
-        last_read_ ? blocks_[*last_read_].header.sequence + 1 == header.sequence : true;
+        !last_read_ || blocks_[*last_read_].header.sequence + 1 == header.sequence;
     const bool fits = follows_on && header.inherited + batch.listed.size() == depth_;
-    if (!std::exchange(resumed_, false) && !fits && !bridge_gap(index, batch)) continue;
-    last_read_ = index;
-    depth_ = header.open_at_end;
-    latest_ = batch.times.back();
+    if (!fits && !bridge_gap(index, batch)) continue;
+    move_past(index);
     return true;
   }
   if (end_ < blocks_.size() || depth_ == 0) return false;
@@ -45,58 +48,75 @@ bool LaneReader::next(Batch& batch) {
   return true;
 }
 
-// Returns nothing if a block that lists any of them is lost.
-std::optional<std::vector<BegunRange>> LaneReader::open_before(size_t index) {
+void LaneReader::move_past(size_t index) {
+  last_read_ = index;
+  depth_ = blocks_[index].header.open_at_end;
+  latest_ = blocks_[index].last;
+}
+
+std::optional<LaneReader::PartialStack> LaneReader::stack_after(size_t index) {
   Batch batch;
   if (!reader_->read(blocks_[index], batch)) return std::nullopt;
-  size_t unknown = blocks_[index].header.inherited;
-  std::vector<BegunRange> open(unknown);
-  open.insert(open.end(), batch.listed.begin(), batch.listed.end());
-  for (; unknown > 0; --index) {
-    if (index == 0 || blocks_[index - 1].header.sequence + 1 != blocks_[index].header.sequence) {
-      return std::nullopt;
+  PartialStack stack{blocks_[index].header.inherited, std::move(batch.listed)};
+  for (size_t row = 0; row < batch.size(); ++row) {
+    const Role role = reader_->trace().roles[batch.labels[row]];
+    if (role == Role::kMark) continue;
+    if (role == Role::kBegin) {
+      stack.inner.push_back({batch.labels[row], batch.times[row]});
+    } else if (stack.inner.empty()) {
+      --stack.unknown;
+    } else {
+      stack.inner.pop_back();
     }
-    const Block& earlier = blocks_[index - 1];
-    const size_t inherited = earlier.header.inherited;
-    if (inherited >= unknown) continue;
-    if (!reader_->read(earlier, batch) || inherited + batch.listed.size() < unknown) {
-      return std::nullopt;
+  }
+  return stack;
+}
+
+// Looks up the ranges that the block at `index` inherits. Those were open all through the block
+// before it, so if that one is lost the next earlier one tells them. Two lost in a row are too
+// many.
+std::optional<std::vector<BegunRange>> LaneReader::complete(size_t index, PartialStack stack) {
+  std::vector<BegunRange> open = std::move(stack.inner);
+  open.insert(open.begin(), stack.unknown, {});
+  for (uint32_t heir = blocks_[index].header.sequence; stack.unknown > 0;) {
+    if (index == 0) return std::nullopt;
+    const BlockHeader& header = blocks_[--index].header;
+    const uint32_t distance = heir - header.sequence;
+    if (distance > 2) return std::nullopt;
+    if (distance != 1 || header.inherited < stack.unknown) {
+      const auto earlier = stack_after(index);
+      if (!earlier) continue;
+      if (header.open_at_end < stack.unknown) return std::nullopt;
+      for (; stack.unknown > earlier->unknown; --stack.unknown) {
+        open[stack.unknown - 1] = earlier->inner[stack.unknown - 1 - earlier->unknown];
+      }
     }
-    std::copy_n(batch.listed.begin(), unknown - inherited, open.data() + inherited);
-    unknown = inherited;
+    heir = header.sequence;
   }
   return open;
 }
 
-// Empty if that can't be told.
-std::vector<BegunRange> LaneReader::open_after(size_t index) {
-  auto open = open_before(index);
-  Batch batch;
-  if (!open || !reader_->read(blocks_[index], batch)) return {};
-  for (size_t row = 0; row < batch.size(); ++row) {
-    const Role role = reader_->trace().roles[batch.labels[row]];
-    if (role == Role::kBegin) open->push_back({batch.labels[row], batch.times[row]});
-    if (role == Role::kEnd || role == Role::kAbandon) open->pop_back();
-  }
-  return *open;
+std::optional<std::vector<BegunRange>> LaneReader::open_after(size_t index) {
+  auto stack = stack_after(index);
+  return stack ? complete(index, std::move(*stack)) : std::nullopt;
 }
 
 // Puts rows in front of the batch that lead from the ranges open so far to those that it expects.
 bool LaneReader::bridge_gap(size_t index, Batch& batch) {
-  const auto wanted = open_before(index);
+  const auto wanted = complete(index, {blocks_[index].header.inherited, batch.listed});
   if (!wanted) {
     reader_->trace().note_damage(blocks_[index].file, blocks_[index].offset);
     return false;
   }
-  const std::vector<BegunRange> had = last_read_ ? open_after(*last_read_) : initially_open_;
-  const size_t shared =
-      std::min<size_t>(depth_, std::ranges::mismatch(had, *wanted).in1 - had.begin());
+  const auto had = last_read_ ? open_after(*last_read_) : std::nullopt;
+  const size_t shared = had ? std::ranges::mismatch(*had, *wanted).in1 - had->begin() : 0;
 
   std::vector<LabelId> labels(depth_ - shared, Trace::kAbandonLabel);
   std::vector<Nanos> times(depth_ - shared, latest_);
   for (const BegunRange& range : std::span(*wanted).subspan(shared)) {
     labels.push_back(range.label);
-    times.push_back(range.start);
+    latest_ = std::clamp(range.start, latest_, blocks_[index].first);
+    times.push_back(latest_);
   }
   batch.labels.insert(batch.labels.begin(), labels.begin(), labels.end());
   batch.times.insert(batch.times.begin(), times.begin(), times.end());

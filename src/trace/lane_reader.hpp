@@ -7,13 +7,17 @@
 
 namespace weft::trace {
 
+// No row that a LaneReader gives for these blocks is earlier.
+Nanos earliest_row(std::span<const Block> lane);
+
 // Reads a lane, or a run of its blocks, as batches that always fit together: across a damaged or
 // missing block it adds the begins and abandons that keep the nesting right, and at the lane's end
 // it abandons what is still open.
 class LaneReader {
  public:
   LaneReader(BlockReader& reader, TrackId lane);
-  // Only the blocks from `first` up to `end`.
+  // Only the blocks from `first` up to `end`. Runs that cover a lane give the same rows as the
+  // whole, even if it is damaged.
   LaneReader(BlockReader& reader, TrackId lane, size_t first, size_t end);
 
   // The ranges that are open before the first batch, outermost first. None at a lane's start.
@@ -22,8 +26,15 @@ class LaneReader {
   bool next(Batch& batch);
 
  private:
-  std::optional<std::vector<BegunRange>> open_before(size_t index);
-  std::vector<BegunRange> open_after(size_t index);
+  // The open ranges, as far as one block knows them.
+  struct PartialStack {
+    size_t unknown;  // How many lie outside those in `inner`.
+    std::vector<BegunRange> inner;
+  };
+  void move_past(size_t index);
+  std::optional<PartialStack> stack_after(size_t index);
+  std::optional<std::vector<BegunRange>> complete(size_t index, PartialStack stack);
+  std::optional<std::vector<BegunRange>> open_after(size_t index);
   bool bridge_gap(size_t index, Batch& batch);
 
   BlockReader* reader_;
@@ -33,9 +44,8 @@ class LaneReader {
   size_t end_;
   std::vector<BegunRange> initially_open_;
   std::optional<size_t> last_read_;
-  bool resumed_ = false;  // initially_open_ belongs to the block at next_.
   size_t depth_ = 0;
-  Nanos latest_ = -kTimeLimit;
+  Nanos latest_ = earliest_row(blocks_);
 };
 
 }  // namespace weft::trace

@@ -46,6 +46,20 @@ IdVector<FileId, Nanos> file_offsets(const Trace& trace) {
   return offsets;
 }
 
+// Readers rely on a lane's time never running back.
+void drop_blocks_out_of_order(Trace& trace, TrackId lane) {
+  std::vector<Block>& blocks = trace.blocks[lane];
+  size_t kept = 0;
+  for (const Block& block : blocks) {
+    if (block.first <= block.last && (kept == 0 || blocks[kept - 1].last <= block.first)) {
+      blocks[kept++] = block;
+    } else {
+      trace.note_damage(block.file, block.offset);
+    }
+  }
+  blocks.resize(kept);
+}
+
 void move_onto_one_time_line(Trace& trace, const IdVector<FileId, Nanos>& latest) {
   const IdVector<FileId, Nanos> offsets = file_offsets(trace);
   for (uint32_t index = 0; index < trace.files.size(); ++index) {
@@ -70,6 +84,8 @@ void move_onto_one_time_line(Trace& trace, const IdVector<FileId, Nanos>& latest
     }
     if (track.kind == TrackKind::kSpans) {
       std::ranges::stable_sort(trace.blocks[track.id], {}, &Block::first);
+    } else {
+      drop_blocks_out_of_order(trace, track.id);
     }
   }
 }
@@ -81,9 +97,10 @@ std::vector<fs::path> trace_files(const fs::path& folder) {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const fs::path& path = entry.path();
+    std::error_code dangling;
     // A copy made on a Mac has a hidden "._NAME" beside each file.
     if (path.extension() == kFileExtension && !path.filename().string().starts_with('.') &&
-        entry.is_regular_file()) {
+        entry.is_regular_file(dangling)) {
       files.push_back(path);
     }
   }
