@@ -84,7 +84,7 @@ void EventWriter::write_packet(Uuid track, trace::Nanos time, const Fill& fill) 
                                          std::span<const trace::SpanId> flows) {
   const Encoded label = encoded(event.label);
   write_packet(track, event.time, [&](ProtoBuffer& out) {
-    out.add_encoded({label_fields_.view().data() + label.fields_at, label.field_bytes});
+    out.add_encoded(label_fields_, label.fields_at, label.field_bytes);
     const Argument* argument = arguments_.data() + label.keys_at;
     for (const uint64_t value : event.values()) {
       add_argument(out, argument->name_iid,

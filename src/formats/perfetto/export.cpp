@@ -64,7 +64,7 @@ class Exporter {
     while (const trace::Event* event = stream.next()) {
       if (event->track != lane->first) lane = tracks.find(event->track);
       launched.clear();
-      if (work.any() && event->role == Role::kBegin) {
+      if (!event->values().empty() && event->role == Role::kBegin) {
         if (const auto call = link_of(*event, ValueType::kLinkOut)) {
           for (const trace::Operation& operation : work.take(*call)) {
             launched.push_back(operation.id);

@@ -25,7 +25,8 @@ class ProtoBuffer {
   }
   void add_bytes(Field field, std::string_view bytes) {
     end_at(put_varint(put_key(field, WireType::length_delimited), bytes.size()));
-    add_encoded(bytes);
+    bytes.copy(room(bytes.size()), bytes.size());
+    size_ += bytes.size();
   }
   // `fill` adds the message's fields to this buffer.
   template <class Fill>
@@ -39,9 +40,15 @@ class ProtoBuffer {
       put_long_length(start);
     }
   }
-  void add_encoded(std::string_view fields) {
-    fields.copy(room(fields.size()), fields.size());
-    size_ += fields.size();
+  // Copies fields that another buffer holds.
+  void add_encoded(const ProtoBuffer& from, size_t start, size_t size) {
+    // A copy of constant length has no branch on the length to mispredict.
+    if (size <= kSpareBytes) [[likely]] {
+      std::memcpy(room(kSpareBytes), &from.bytes_[start], kSpareBytes);
+    } else {
+      std::memcpy(room(size), &from.bytes_[start], size);
+    }
+    size_ += size;
   }
 
   [[nodiscard]] std::string_view view() const { return {bytes_.data(), size_}; }
@@ -51,6 +58,7 @@ class ProtoBuffer {
  private:
   using WireType = protozero::pbf_wire_type;
   static constexpr size_t kMaxVarintBytes = 10;
+  static constexpr size_t kSpareBytes = 16;  // There are always so many past the end.
 
   static char* put_varint(char* at, uint64_t value) {
     return at + protozero::add_varint_to_buffer(at, value);
@@ -60,14 +68,14 @@ class ProtoBuffer {
     return put_varint(room(2 * kMaxVarintBytes), protozero::tag_and_type(field, type));
   }
   char* room(size_t bytes) {
-    if (size_ + bytes > bytes_.size()) [[unlikely]] {
+    if (size_ + bytes + kSpareBytes > bytes_.size()) [[unlikely]] {
       grow(bytes);
     }
     return bytes_.data() + size_;
   }
   void end_at(const char* end) { size_ = end - bytes_.data(); }
 
-  [[gnu::noinline]] void grow(size_t bytes) { bytes_.resize(2 * (size_ + bytes)); }
+  [[gnu::noinline]] void grow(size_t bytes) { bytes_.resize(2 * (size_ + bytes + kSpareBytes)); }
   [[gnu::noinline]] void put_long_length(size_t start) {
     const size_t length = size_ - start;
     const size_t extra = protozero::length_of_varint(length) - 1;

@@ -19,9 +19,10 @@ class LaneTracks {
 
   // Ask for each of the lane's rows in turn.
   Uuid track_for(const trace::Event& event) {
-    if (event.role == Role::kEnd || event.role == Role::kAbandon) --depth_;
+    // No branches, as begins and ends come in no order that a processor could predict.
+    depth_ -= static_cast<size_t>(event.role == Role::kEnd || event.role == Role::kAbandon);
     const size_t index = depth_ / kLevelsPerTrack;
-    if (event.role == Role::kBegin) ++depth_;
+    depth_ += static_cast<size_t>(event.role == Role::kBegin);
     if (index == tracks_.size()) add_deeper_track(event.time);
     return tracks_[index];
   }
