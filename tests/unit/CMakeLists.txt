@@ -1,11 +1,21 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+# Makes and checks small traces. The fuzzer uses it too.
+add_library(weft_test_support STATIC raw_blocks.cpp read_back.cpp trace_builder.cpp)
+target_include_directories(weft_test_support PUBLIC .)
+target_link_libraries(weft_test_support PUBLIC weft_trace)
+
 add_executable(weft-tests
-  perfetto_test.cpp
-  trace_builder.cpp)
-target_link_libraries(weft-tests PRIVATE weft_formats GTest::gmock GTest::gtest_main)
+  base_test.cpp
+  encoding_test.cpp
+  events_test.cpp
+  files_test.cpp
+  perfetto_test.cpp)
+target_link_libraries(weft-tests PRIVATE weft_formats weft_test_support GTest::gmock GTest::gtest_main)
 target_compile_definitions(weft-tests PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# The tests spend longer in the optimiser than they run.
-target_compile_options(weft-tests PRIVATE -O0)
 gtest_discover_tests(weft-tests)
+
+# Optimising these would take longer than running them.
+target_compile_options(weft_test_support PRIVATE -O0)
+target_compile_options(weft-tests PRIVATE -O0)
