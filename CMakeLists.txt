@@ -21,10 +21,9 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 foreach(layer base trace analysis formats wire probe adapters collector cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
   add_subdirectory(src/${layer})
-  endif()
 endforeach()
+add_subdirectory(examples)
 install(DIRECTORY include/weft TYPE INCLUDE)
 
 if(WEFT_TESTS)

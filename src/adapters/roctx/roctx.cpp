@@ -1,0 +1,50 @@
+// ROCTx has no injection point that works without the rest of ROCm. The probe is preloaded, so
+// these definitions take the place of those in libroctx64 and librocprofiler-sdk-roctx.
+#include "probe/probe.hpp"
+
+namespace weft::roctx {
+namespace {
+
+constinit const probe::Label kRange{{.role = Role::kBegin, .category = "user"}};
+constinit const probe::Label kMark{{.role = Role::kMark, .category = "user"}};
+constinit const probe::Label kSpan{{.role = Role::kSpan, .category = "user"}};
+
+// Made on first use, since another library's constructor can call before this one's has run.
+probe::Lane lane() {
+  constexpr probe::Lane kNone{};
+  static constinit std::atomic<probe::Lane> the_lane = kNone;
+  if (the_lane.load(std::memory_order_relaxed) == kNone) [[unlikely]] {
+    probe::Lane none = kNone;
+    the_lane.compare_exchange_strong(none, probe::add_lane("ROCTx"));
+  }
+  return the_lane.load(std::memory_order_relaxed);
+}
+
+std::string_view text(const char* name) { return name != nullptr ? name : ""; }
+
+}  // namespace
+
+extern "C" {
+
+WEFT_EXPORT int roctxRangePushA(const char* name) {
+  return probe::begin_named(lane(), kRange, text(name));
+}
+
+WEFT_EXPORT int roctxRangePop() { return probe::end(lane()); }
+
+WEFT_EXPORT void roctxMarkA(const char* name) { probe::mark_named(lane(), kMark, text(name)); }
+
+WEFT_EXPORT uint64_t roctxRangeStartA(const char* name) {
+  return probe::start_named(kSpan, text(name));
+}
+
+WEFT_EXPORT void roctxRangeStop(uint64_t id) { probe::stop(id); }
+
+WEFT_EXPORT int roctxNameOsThread(const char* name) {
+  probe::name_thread(probe::kThisThread, text(name));
+  return 0;
+}
+
+}  // extern "C"
+
+}  // namespace weft::roctx

@@ -1,0 +1,94 @@
+#include "analysis/distribution.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace weft::analysis {
+namespace {
+
+// Parts report their values to the shared count in batches, so that they seldom touch it.
+constexpr uint32_t kReportEvery = 256;
+
+}  // namespace
+
+void Distribution::keep(Nanos duration, std::atomic<uint32_t>& kept) {
+  if (is_histogram_) {
+    count_in(bucket_of(duration), 1);
+    return;
+  }
+  values_.push_back(duration);
+  if (values_.size() % kReportEvery == 0 && (kept += kReportEvery) > kExactValues) {
+    become_histogram();
+  }
+}
+
+void Distribution::count_in(size_t bucket, uint64_t count) {
+  if (bucket >= values_.size()) values_.resize(bucket + 1);
+  values_[bucket] += count;
+}
+
+void Distribution::become_histogram() {
+  if (std::exchange(is_histogram_, true)) return;
+  for (const uint64_t value : std::exchange(values_, {})) count_in(bucket_of(value), 1);
+}
+
+void Distribution::merge(Distribution&& other) {
+  if (count_ == 0) std::swap(*this, other);
+  if (other.count_ == 0) return;
+  const auto shift = static_cast<double>(other.first_ - first_);
+  squares_ +=
+      other.squares_ + shift * (2 * other.deviations() + shift * static_cast<double>(other.count_));
+  count_ += other.count_;
+  add_to(total_, other.total_);
+  min_ = std::min(min_, other.min_);
+  max_ = std::max(max_, other.max_);
+  if (count_ <= kExactValues) {
+    values_.insert(values_.end(), other.values_.begin(), other.values_.end());
+    return;
+  }
+  become_histogram();
+  other.become_histogram();
+  for (size_t bucket = other.values_.size(); bucket-- > 0;) count_in(bucket, other.values_[bucket]);
+}
+
+void Distribution::seal() {
+  if (count_ > kExactValues) become_histogram();
+  if (!is_histogram_) std::ranges::sort(values_);
+}
+
+// The sum of the differences from first_.
+double Distribution::deviations() const {
+  return static_cast<double>(static_cast<Nanos>(total_ - (first_ * count_)));
+}
+
+Nanos Distribution::mean() const {
+  return count_ == 0 ? 0 : static_cast<Nanos>((total_ + count_ / 2) / count_);
+}
+
+Nanos Distribution::standard_deviation() const {
+  if (count_ < 2) return 0;
+  const auto count = static_cast<double>(count_);
+  const double spread = squares_ - (deviations() * deviations() / count);
+  return std::llround(std::sqrt(std::max(spread, 0.0) / (count - 1)));
+}
+
+Nanos Distribution::percentile(double fraction) const {
+  if (count_ == 0) return 0;
+  const double position = fraction * static_cast<double>(count_ - 1);
+  const auto below = static_cast<uint64_t>(position);
+  const Nanos low = value_at(below);
+  const Nanos high = value_at(std::min(below + 1, count_ - 1));
+  return low +
+         std::llround(static_cast<double>(high - low) * (position - static_cast<double>(below)));
+}
+
+Nanos Distribution::value_at(uint64_t rank) const {
+  if (!is_histogram_) return static_cast<Nanos>(values_[rank]);
+  size_t bucket = 0;
+  for (; rank >= values_[bucket]; ++bucket) rank -= values_[bucket];
+  const size_t shift = std::max<size_t>(bucket >> 6, 1) - 1;
+  const uint64_t middle = ((bucket - (shift << 6)) << shift) + ((uint64_t{1} << shift) / 2);
+  return std::clamp(static_cast<Nanos>(middle), min_, max_);
+}
+
+}  // namespace weft::analysis

@@ -1,0 +1,117 @@
+// The general path: the lanes of a thread nest within each other by a merge in order of time.
+#include "analysis/tally.hpp"
+#include "trace/event_stream.hpp"
+#include "trace/launched_work.hpp"
+
+namespace weft::analysis {
+namespace {
+
+using trace::Event;
+
+struct Frame {
+  trace::LabelId label;
+  Nanos start;
+  uint64_t order;
+  Nanos launched_before;
+  Nanos self = 0;
+};
+
+// Each instant goes to the open range that began last. So self times add up and are never
+// negative, even where ranges of different lanes overlap without nesting.
+class ThreadTime {
+ public:
+  size_t add_lane() {
+    stacks_.emplace_back();
+    return stacks_.size() - 1;
+  }
+
+  void begin(size_t lane, const Event& event) {
+    advance(event.time);
+    stacks_[lane].push_back({event.label, event.time, ++begun_, launched_});
+    innermost_ = &stacks_[lane].back();
+  }
+
+  void launch(Nanos device_time) { add_to(launched_, device_time); }
+
+  void end(size_t lane, const Event& event, bool failed, Tally& tally) {
+    advance(event.time);
+    const Frame& frame = stacks_[lane].back();
+    if (event.role == Role::kEnd) {
+      Totals& totals =
+          tally.add(frame.label, std::max<Nanos>(event.time - frame.start, 0), frame.self);
+      add_to(totals.launched, launched_);
+      add_to(totals.launched, -frame.launched_before);
+      totals.failed += static_cast<uint64_t>(failed);
+    } else {
+      ++tally.totals(frame.label).unfinished;
+    }
+    stacks_[lane].pop_back();
+    innermost_ = nullptr;
+    for (std::vector<Frame>& stack : stacks_) {
+      if (!stack.empty() && (innermost_ == nullptr || stack.back().order > innermost_->order)) {
+        innermost_ = &stack.back();
+      }
+    }
+  }
+
+ private:
+  void advance(Nanos time) {
+    if (time <= now_) return;
+    if (innermost_ != nullptr) innermost_->self += time - now_;
+    now_ = time;
+  }
+
+  std::vector<std::vector<Frame>> stacks_;
+  Frame* innermost_ = nullptr;
+  Nanos now_ = -trace::kTimeLimit;
+  uint64_t begun_ = 0;
+  Nanos launched_ = 0;
+};
+
+// Returns the device time that the call launched.
+Nanos link_launch(const trace::Trace& trace, const Event& call, trace::LaunchedWork& work,
+                  LaunchCheck& check) {
+  const auto id = trace::link_of(trace, call.label, call.values(), ValueType::kLinkOut);
+  if (!id) return 0;
+  Nanos device_time = 0;
+  for (const trace::Operation& operation : work.take(*id)) {
+    if (trace.roles[operation.label] != Role::kSpan) continue;
+    add_to(device_time, operation.end - operation.start);
+    ++check.linked;
+    if (operation.start < call.time) {
+      ++check.started_before_launch;
+      check.most_early = std::max(check.most_early, call.time - operation.start);
+    }
+  }
+  return device_time;
+}
+
+}  // namespace
+
+void fold_threads(trace::BlockReader& reader, std::span<const trace::TrackId> lanes,
+                  bool link_launches, Tally& tally) {
+  const trace::Trace& trace = reader.trace();
+  std::map<trace::ThreadId, ThreadTime> threads;
+  HashMap<trace::TrackId, std::pair<ThreadTime*, size_t>> places;
+  for (const trace::TrackId lane : lanes) {
+    ThreadTime& thread = threads[*trace.tracks[lane].thread];
+    places[lane] = {&thread, thread.add_lane()};
+  }
+  std::optional<trace::LaunchedWork> work;
+  if (link_launches) work.emplace(trace, trace.tracks[lanes.front()].process);
+
+  trace::EventStream events(reader, lanes);
+  while (const Event* event = events.next()) {
+    const auto [thread, lane] = places.find(event->track)->second;
+    if (event->role == Role::kMark) {
+      tally.add(event->label, 0, 0);
+    } else if (event->role == Role::kBegin) {
+      thread->begin(lane, *event);
+      if (work) thread->launch(link_launch(trace, *event, *work, tally.launches));
+    } else {
+      thread->end(lane, *event, (trace.schema(event->label).traits & kFailed) != 0, tally);
+    }
+  }
+}
+
+}  // namespace weft::analysis

@@ -1,0 +1,63 @@
+#include "analysis/tally.hpp"
+
+namespace weft::analysis {
+
+void Totals::merge(Totals&& other) {
+  durations.merge(std::move(other.durations));
+  add_to(self, other.self);
+  add_to(launched, other.launched);
+  unfinished += other.unfinished;
+  failed += other.failed;
+  on_device |= other.on_device;
+}
+
+void LaunchCheck::merge(const LaunchCheck& other) {
+  operations += other.operations;
+  linked += other.linked;
+  started_before_launch += other.started_before_launch;
+  most_early = std::max(most_early, other.most_early);
+}
+
+RowIndex::RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows) {
+  // Rows of one name but different categories are few, so they form a list. Both count from 1.
+  IdVector<trace::NameId, uint32_t> first_of_name(trace.names.size());
+  std::vector<uint32_t> next_of_row;
+  rows.reserve(trace.names.size() + 64);
+  for (const trace::LabelEntry& label : trace.labels) {
+    const trace::Schema& schema = trace.schemas[label.schema];
+    const bool is_mark = schema.role == Role::kMark;
+    uint32_t row = first_of_name[label.name];
+    while (row != 0 &&
+           (rows[row - 1].category != schema.category || rows[row - 1].is_mark != is_mark)) {
+      row = next_of_row[row - 1];
+    }
+    if (row == 0) {
+      rows.push_back({schema.category, trace.names[label.name], schema.traits, is_mark});
+      row = rows.size();
+      next_of_row.push_back(std::exchange(first_of_name[label.name], row));
+    }
+    row_of.add(row - 1);
+  }
+  exact_values = std::vector<std::atomic<uint32_t>>(rows.size());
+}
+
+void Tally::merge(std::span<Tally> tallies, Stats& into) {
+  SplitRanges split;
+  for (Tally& tally : tallies) {
+    for (Entry& entry : std::exchange(tally.entries_, {})) {
+      into.rows[entry.row].totals.merge(std::move(entry.totals));
+    }
+    into.launches.merge(tally.launches);
+    for (const auto& [key, part] : tally.split) {
+      SplitRange& whole = split[key];
+      add_to(whole.children, part.children);
+      if (part.finished) whole.finished = part.finished;
+    }
+  }
+  for (const auto& [key, range] : split) {
+    if (!range.finished) continue;
+    add_to(into.rows[tallies[0].index_->row_of[*range.finished]].totals.self, -range.children);
+  }
+}
+
+}  // namespace weft::analysis

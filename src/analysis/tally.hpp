@@ -1,0 +1,80 @@
+// The partial results of the statistics, and the folds that fill them.
+#pragma once
+
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "analysis/stats.hpp"
+#include "trace/block_reader.hpp"
+
+namespace weft::analysis {
+
+// Which row each label counts toward. All workers share it.
+struct RowIndex {
+  // Appends a row for each distinct category and name.
+  RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows);
+
+  IdVector<trace::LabelId, uint32_t> row_of;
+  mutable std::vector<std::atomic<uint32_t>> exact_values;  // by row
+};
+
+// What one worker has seen.
+class Tally {
+ public:
+  explicit Tally(const RowIndex& index)
+      : index_(&index), place_of_row_(index.exact_values.size()) {}
+
+  // Valid until the next call for another row.
+  Totals& totals(trace::LabelId label) {
+    const uint32_t row = index_->row_of[label];
+    if (place_of_row_[row] == 0) [[unlikely]] {
+      entries_.push_back({row, {}});
+      place_of_row_[row] = entries_.size();
+    }
+    return entries_[place_of_row_[row] - 1].totals;
+  }
+
+  Totals& add(trace::LabelId label, Nanos duration, Nanos self) {
+    Totals& row = totals(label);
+    row.durations.add(duration, index_->exact_values[index_->row_of[label]]);
+    add_to(row.self, self);
+    return row;
+  }
+
+  // A range that is open where a lane was split between workers. One of them sees it end, but each
+  // may have seen some of its children.
+  struct SplitRange {
+    Nanos children = 0;  // What is still to come off its self time.
+    std::optional<trace::LabelId> finished;
+  };
+  using SplitRanges =
+      std::map<std::tuple<trace::TrackId, size_t, Nanos>, SplitRange>;  // depth, start
+  SplitRanges split;
+
+  LaunchCheck launches;
+
+  // Adds several tallies up.
+  static void merge(std::span<Tally> tallies, Stats& into);
+
+ private:
+  struct Entry {
+    uint32_t row;
+    Totals totals;
+  };
+
+  const RowIndex* index_;
+  std::vector<uint32_t> place_of_row_;  // counted from 1
+  std::vector<Entry> entries_;
+};
+
+// For a run of blocks of a lane that is its thread's only one.
+void fold_lane(trace::BlockReader& reader, trace::TrackId lane, size_t first, size_t end,
+               Tally& tally);
+
+// For all lanes of some threads of one process. With `link_launches`, these must be all its
+// threads.
+void fold_threads(trace::BlockReader& reader, std::span<const trace::TrackId> lanes,
+                  bool link_launches, Tally& tally);
+
+}  // namespace weft::analysis

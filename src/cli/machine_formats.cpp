@@ -1,0 +1,82 @@
+#include "cli/machine_formats.hpp"
+
+#include <cmath>
+
+#include "base/text.hpp"
+
+namespace weft::cli {
+namespace {
+
+using analysis::Cell;
+using analysis::Column;
+
+std::string csv_string(std::string_view text) {
+  std::string field = as_utf8(text);
+  // A spreadsheet would run it as a formula.
+  if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, "'");
+  // The other separators are quoted too, for spreadsheets that split at them.
+  if (field.find_first_of(",;\t\"\r\n") == std::string::npos) return field;
+  std::string quoted = "\"";
+  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+void write_cell(Output& out, const Cell& cell, std::string (*quote)(std::string_view)) {
+  if (const auto* number = std::get_if<int64_t>(&cell)) {
+    const fmt::format_int digits(*number);
+    out << std::string_view(digits.data(), digits.size());
+  } else if (const auto* name = std::get_if<analysis::Name>(&cell)) {
+    out << quote(name->text);
+  } else if (const auto* flag = std::get_if<bool>(&cell)) {
+    out << (*flag ? "true" : "false");
+  } else {
+    out.print("{}", std::round(std::get<double>(cell) * 1e4) / 1e4);
+  }
+}
+
+}  // namespace
+
+void write_csv(Output& out, const analysis::Table& table) {
+  const auto after = [&](const Column& column) {
+    return &column == &table.columns.back() ? "\n" : ",";
+  };
+  for (const Column& column : table.columns) out << column.key << after(column);
+  for (size_t row = 0; row < table.rows; ++row) {
+    for (const Column& column : table.columns) {
+      write_cell(out, column.cell(row), csv_string);
+      out << after(column);
+    }
+  }
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : as_utf8(text)) {
+    if (static_cast<unsigned char>(c) < 0x20 || c == 0x7f) {
+      quoted += fmt::format("\\u{:04x}", static_cast<int>(c));
+      continue;
+    }
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
+}
+
+void write_json_rows(Output& out, const analysis::Table& table) {
+  out << "[";
+  for (size_t row = 0; row < table.rows; ++row) {
+    out << (row == 0 ? "\n  {" : ",\n  {");
+    write_json_members(out, table, row);
+    out << "}";
+  }
+  out << (table.rows == 0 ? "]" : "\n]");
+}
+
+void write_json_members(Output& out, const analysis::Table& table, size_t row) {
+  for (const Column& column : table.columns) {
+    out << (&column == table.columns.data() ? "\"" : ", \"") << column.key << "\": ";
+    write_cell(out, column.cell(row), json_string);
+  }
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,215 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <map>
+
+#include "base/error.hpp"
+#include "cli/commands.hpp"
+#include "cli/config_file.hpp"
+#include "cli/output.hpp"
+#include "collector/program.hpp"
+
+namespace weft::cli {
+namespace {
+
+// An option that takes one of a few words, in any letter case. The first is the default.
+template <class Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& name, Enum& value,
+                        const std::vector<std::pair<std::string, Enum>>& choices,
+                        const std::string& help) {
+  std::string words;
+  for (const auto& [word, meaning] : choices) words += (words.empty() ? "" : "|") + word;
+  const auto choose = [=, &value](const std::string& given) {
+    for (const auto& [word, meaning] : choices) {
+      if (word != CLI::detail::to_lower(given)) continue;
+      value = meaning;
+      return;
+    }
+    throw Error("{} takes {}, not '{}'", name, words, given);
+  };
+  return app.add_option_function<std::string>(name, choose, help)->type_name(words);
+}
+
+void add_table_format(CLI::App& command, Format& format) {
+  add_choice(command, "--format", format,
+             {{"text", Format::kText}, {"csv", Format::kCsv}, {"json", Format::kJson}},
+             "How to print the result");
+}
+
+void add_trace(CLI::App& command, ReadOptions& options) {
+  command.add_option("TRACE", options.trace, "A trace's folder, finished or not")
+      ->required()
+      ->type_name("");
+}
+
+struct RunCommand {
+  CLI::App* app;
+  RunOptions options;
+  std::string config;
+  std::string cupti;
+
+  explicit RunCommand(CLI::App& parent)
+      : app(parent.add_subcommand("run", "Record a command, and print where its time went")) {
+    collector::RecordOptions& record = options.record;
+    app->add_option("-o,--output", record.output, "The trace's folder; by default PROGRAM.N.weft")
+        ->type_name("DIR");
+    app->add_flag("--force", record.replace, "Replace the trace that is there");
+    app->add_flag("-q,--quiet", options.quiet, "Print problems, but no summary");
+    add_choice(*app, "--api", record.api_calls,
+               {{"work", wire::ApiCalls::kWork},
+                {"all", wire::ApiCalls::kAll},
+                {"none", wire::ApiCalls::kNone}},
+               "Runtime calls to record; work means those that submit, allocate, compile or wait");
+    add_choice(*app, "--graphs", record.graphs,
+               {{"node", wire::GraphDetail::kNode}, {"whole", wire::GraphDetail::kWhole}},
+               "Record each node of a graph, or each launch as one span");
+    app->add_option("--cupti", cupti, "The libcupti to use if the program has loaded none")
+        ->type_name("FILE");
+    app->add_option("--config", config, "Take options from a TOML file")->type_name("FILE");
+    app->footer(
+        "Usage: weft run [OPTIONS] -- COMMAND [ARG...]\n\nEach option can also be set by a "
+        "variable, "
+        "such as WEFT_OUTPUT for --output.");
+    app->prefix_command();
+  }
+
+  // The command line comes first, then the environment, then the file.
+  void fill_in_options() {
+    for (CLI::Option* option : app->get_options()) {
+      std::string variable = "WEFT_" + option->get_single_name();
+      for (char& c : variable) c = c == '-' ? '_' : static_cast<char>(std::toupper(c));
+      const char* value = std::getenv(variable.c_str());
+      if (value != nullptr && *value != '\0') fill_in(*option, value, variable);
+    }
+    if (config.empty()) return;
+    for (const auto& [key, value] : read_config_file(config)) {
+      CLI::Option* option = app->get_option_no_throw("--" + key);
+      if (option == nullptr || key == "config" || key == "help") {
+        throw Error("{}: there is no option '{}'", config, key);
+      }
+      fill_in(*option, value, config);
+    }
+  }
+
+  static void fill_in(CLI::Option& option, const std::string& value, const std::string& source) {
+    if (option.count() > 0) return;
+    try {
+      option.add_result(value)->run_callback();
+    } catch (const std::exception& error) {
+      throw Error("{}: {}", source, error.what());
+    }
+  }
+
+  // `command` is what followed "--", which may be left out before a command with no options.
+  [[noreturn]] void execute(const std::optional<std::vector<std::string>>& command) {
+    const std::vector<std::string> rest = app->remaining();
+    if (!rest.empty() && rest[0].starts_with('-')) {
+      throw Error("unknown option '{}'; see weft run --help", rest[0]);
+    }
+    std::vector<std::string>& words = options.record.command = rest;
+    if (command) {
+      if (!words.empty()) words.emplace_back("--");
+      words.insert(words.end(), command->begin(), command->end());
+    }
+    if (words.empty())
+      throw Error("no command to run; write: weft run [OPTIONS] -- COMMAND [ARG...]");
+    fill_in_options();
+    if (!cupti.empty()) {
+      open_file(cupti, O_RDONLY);
+      setenv("WEFT_CUPTI", std::filesystem::absolute(cupti).c_str(), 1);
+    }
+    run(options);
+  }
+};
+
+int parse_and_execute(std::vector<std::string> words) {
+  CLI::App app(
+      "Weft records what a program does on every thread, process and device, and says "
+      "where the time went.",
+      "weft");
+  app.set_version_flag("--version", "weft " WEFT_VERSION);
+  app.require_subcommand(0, 1);
+  app.option_defaults()->take_last();
+  RunCommand run_command(app);
+
+  ReadOptions options;
+  CLI::App* report_command = app.add_subcommand("report", "Print a view of a trace");
+  add_trace(*report_command, options);
+  add_choice(*report_command, "--view", options.view,
+             {{"summary", View::kSummary}, {"stats", View::kStats}},
+             "Where the time went in brief, or statistics for every name");
+  add_table_format(*report_command, options.format);
+  report_command->add_option("--top", options.top, "Rows to print in each table")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
+
+  CLI::App* info_command = app.add_subcommand("info", "Say what a trace holds, and what it lacks");
+  add_trace(*info_command, options);
+  add_table_format(*info_command, options.format);
+
+  CLI::App* export_command = app.add_subcommand("export", "Write a trace in another tool's format");
+  add_trace(*export_command, options);
+  bool is_perfetto = true;
+  add_choice(*export_command, "--format", is_perfetto, {{"perfetto", true}}, "The format to write");
+  export_command->add_option("-o,--output", options.output, "The file to write, or - for stdout")
+      ->required()
+      ->type_name("FILE");
+
+  CLI::App* doctor_command =
+      app.add_subcommand("doctor", "Check what can be recorded on this machine");
+  add_table_format(*doctor_command, options.format);
+
+  if (words.empty()) words.emplace_back("--help");
+  if (!words[0].starts_with('-') &&
+      app.get_subcommands([&](CLI::App* command) { return command->check_name(words[0]); })
+          .empty()) {
+    throw Error("unknown command '{}'; see weft --help", words[0]);
+  }
+  // The parser never sees the traced command's own arguments.
+  std::optional<std::vector<std::string>> command;
+  if (const auto dashes = std::ranges::find(words, "--");
+      words[0] == "run" && dashes != words.end()) {
+    command.emplace(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& asked) {
+    return app.exit(asked);
+  }
+
+  if (run_command.app->parsed()) run_command.execute(command);
+  if (report_command->parsed()) report(options);
+  if (info_command->parsed()) info(options);
+  if (export_command->parsed()) export_trace(options);
+  if (doctor_command->parsed()) return doctor(options.format) ? 0 : kErrorStatus;
+  return 0;
+}
+
+// If one of them is closed, the next file to be opened would take its place and get its output. The
+// stand-ins close on exec, so the traced program finds them as they were.
+void occupy_standard_descriptors() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
+}
+
+}  // namespace
+}  // namespace weft::cli
+
+int main(int argc, char** argv) {
+  namespace cli = weft::cli;
+  cli::occupy_standard_descriptors();
+  try {
+    return cli::parse_and_execute({argv + 1, argv + argc});
+  } catch (const weft::collector::ExecError& error) {
+    cli::complain(error.what());
+    return error.status;
+  } catch (const std::exception& error) {
+    cli::complain(error.what());
+    return argc > 1 && std::string_view(argv[1]) == "run" ? cli::kRunFailedStatus
+                                                          : cli::kErrorStatus;
+  }
+}

@@ -1,0 +1,51 @@
+#include <unistd.h>
+
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/problems.hpp"
+#include "cli/summary_text.hpp"
+#include "collector/program.hpp"
+
+namespace weft::cli {
+namespace {
+
+void print_summary(const trace::Trace& trace) {
+  const analysis::Summary summary(trace, kSummaryRows, usable_cores());
+  Output out(STDERR_FILENO);
+  out << "\n";
+  write_summary_text(out, trace, summary);
+  if (summary.overview.events > 0) {
+    std::filesystem::path path = trace.path;
+    if (path.native().starts_with('-')) path = "." / path;
+    const std::string word = printable(shell_word(path.native()));
+    out.print(
+        "\nAll names:  weft report {0} --view stats\n"
+        "Time line:  weft export {0} --format perfetto -o trace.pftrace\n"
+        "            then open that at ui.perfetto.dev\n",
+        word);
+  }
+  out.flush();
+  print_problems(summary.overview.problems);
+}
+
+}  // namespace
+
+void run(const RunOptions& options) {
+  const collector::Recorded recorded = collector::record(options.record);
+  // The program has run, so its exit status stands whatever becomes of the summary.
+  try {
+    const trace::Trace trace = trace::open_trace(recorded.trace);
+    if (options.quiet) {
+      print_problems(analysis::overview_of(trace, {}).problems);
+    } else {
+      print_summary(trace);
+    }
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  for (const std::string& notice : recorded.notices) complain(notice);
+  collector::end_like(recorded.wait_status);
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,84 @@
+#include "cli/summary_text.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.hpp"
+#include "cli/text_table.hpp"
+#include "cli/units.hpp"
+
+namespace weft::cli {
+namespace {
+
+using analysis::Summary;
+
+std::string ending(const trace::Outcome& outcome) {
+  if (outcome.signal != 0) {
+    return fmt::format(" and was ended by signal {} ({})", outcome.signal,
+                       strsignal(static_cast<int>(outcome.signal)));
+  }
+  return outcome.exit_code == 0 ? "" : fmt::format(" and exited with status {}", outcome.exit_code);
+}
+
+void write_run(Output& out, const trace::Trace& trace, const analysis::Overview& overview) {
+  const trace::File& file = *trace.files.begin();
+  const std::string command = elide(printable(file.recording.command), out.width());
+  if (file.outcome && trace.files.size() == 1) {
+    const trace::Outcome& outcome = *file.outcome;
+    out.paragraph(fmt::format("{} ran for {}{}. CPU: {} user, {} system. Peak memory: {}.", command,
+                              format_duration(outcome.time - file.recording.start), ending(outcome),
+                              format_duration(outcome.user_time),
+                              format_duration(outcome.system_time),
+                              format_bytes(outcome.peak_rss_bytes)));
+  } else {
+    out.paragraph(fmt::format("{}: {} recorded.", command, format_duration(trace.duration)));
+  }
+  out.paragraph(fmt::format("{} from {} in {}, saved in {} ({}).",
+                            counted(overview.events, "event", "events"),
+                            counted(trace.threads.size(), "thread", "threads"),
+                            counted(trace.processes.size(), "process", "processes"),
+                            printable(trace.path.string()), format_bytes(overview.bytes)));
+}
+
+void write_section(Output& out, const Summary& summary, const Summary::Section& section) {
+  analysis::Table table = analysis::stats_table(summary.stats, section.rows);
+  const auto& rows = section.rows;
+  const bool nests = std::ranges::any_of(
+      rows, [](const auto* row) { return row->totals.self != row->totals.durations.total(); });
+  const bool one_category = std::ranges::all_of(
+      rows, [&](const auto* row) { return row->category == rows[0]->category; });
+  std::erase_if(table.columns, [&](const analysis::Column& column) {
+    return column.need <= analysis::Need::kMedium || (column.key == "self_ns" && !nests) ||
+           (column.key == "category" && (one_category || section.key == "device_work"));
+  });
+  out << "\n";
+  write_text_table(
+      out, table,
+      section.left_out == 0
+          ? std::string(section.title)
+          : fmt::format("{} (top {} of {})", section.title, rows.size(),
+                        format_count(static_cast<int64_t>(rows.size() + section.left_out))));
+}
+
+}  // namespace
+
+void write_summary_text(Output& out, const trace::Trace& trace, const Summary& summary) {
+  write_run(out, trace, summary.overview);
+  if (!summary.devices.empty()) {
+    out << "\n";
+    write_text_table(out, analysis::device_use_table(summary.devices));
+    out.paragraph(fmt::format("Threads spent {} in calls that wait for a device.",
+                              format_duration(summary.waiting_for_devices)));
+  }
+  for (const Summary::Section& section : summary.sections) {
+    if (!section.rows.empty()) write_section(out, summary, section);
+  }
+  if (summary.overview.events == 0) {
+    out.paragraph(
+        "The program did no device work and has no annotations. To see where its time goes, mark "
+        "ranges with WEFT_SCOPE, NVTX or ROCTx.",
+        "");
+  }
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,76 @@
+#include "collector/arena.hpp"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "base/error.hpp"
+
+namespace weft::collector {
+
+using wire::ChunkIndex;
+
+// A memfd, unlike a file in /dev/shm, has no quota and needs no cleaning up after a kill.
+Arena::Arena(uint32_t chunks, const wire::Settings& settings)
+    : fd_(memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING)), chunks_(chunks) {
+  const size_t bytes = chunks_ * wire::kChunkBytes;
+  void* memory = MAP_FAILED;
+  // Sealed, since a program that shrank it would kill the collector with SIGBUS.
+  if (fd_ && ftruncate(fd_.get(), static_cast<off_t>(bytes)) == 0 &&
+      fcntl(fd_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {
+    memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd_.get(), 0);
+  }
+  if (memory == MAP_FAILED) throw Error("no shared memory: {}", errno_text());
+  madvise(memory, bytes, MADV_DONTDUMP);
+  header_ = static_cast<wire::Header*>(memory);
+  header_->settings = settings;
+  header_->recording = 1;
+}
+
+Arena::~Arena() { munmap(header_, chunks_ * wire::kChunkBytes); }
+
+wire::Chunk* Arena::chunk(ChunkIndex index) const {
+  if (index == wire::kNoChunk || index >= chunks_) return nullptr;
+  return reinterpret_cast<wire::Chunk*>(header_) + index;
+}
+
+uint32_t Arena::chunks_in_use() const {
+  return std::min<uint32_t>(header_->chunks_touched, chunks_);
+}
+
+std::vector<ChunkIndex> Arena::take_new_streams() const {
+  std::vector<ChunkIndex> firsts;
+  if (header_->new_streams == wire::kNoChunk) return firsts;
+  ChunkIndex index = header_->new_streams.exchange(wire::kNoChunk);
+  const uint32_t most = chunks_in_use();
+  for (; chunk(index) != nullptr && firsts.size() < most; index = chunk(index)->link) {
+    firsts.push_back(index);
+  }
+  std::ranges::reverse(firsts);
+  return firsts;
+}
+
+void Arena::recycle(ChunkIndex index) const {
+  wire::Chunk& spent = *chunk(index);
+  spent.length.store(0, std::memory_order_relaxed);
+  spent.next.store(wire::kNoChunk, std::memory_order_relaxed);
+  uint64_t seen = header_->free_list;
+  do {
+    spent.link.store(static_cast<ChunkIndex>(seen), std::memory_order_relaxed);
+  } while (!header_->free_list.compare_exchange_weak(seen, wire::next_free_list(seen, index)));
+}
+
+void Arena::show_life() const {
+  ++header_->heartbeat;
+  if (header_->waiters != 0) {
+    header_->waiters = 0;
+    syscall(SYS_futex, &header_->heartbeat, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+  }
+}
+
+}  // namespace weft::collector

@@ -1,0 +1,183 @@
+#include "collector/collector.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/problem_kinds.hpp"
+#include "collector/proc_files.hpp"
+
+namespace weft::collector {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The most that a kill of the collector can lose.
+constexpr auto kFlushInterval = 40ms;
+// A busy process is drained about this often: enough for large blocks, and still in the cache.
+constexpr uint32_t kChunksPerDrain = 64;
+
+bool exists(pid_t pid) { return kill(pid, 0) == 0 || errno != ESRCH; }
+
+}  // namespace
+
+Collector::Collector(trace::Writer& writer, const wire::Settings& settings)
+    : writer_(&writer),
+      settings_(settings),
+      clocks_(writer, settings.use_cycle_counter),
+      most_workers_(std::clamp<size_t>(usable_cores() / 2, 1, 12)),
+      next_drain_(last_drain_ + kFlushInterval),
+      next_flush_(next_drain_) {
+  workers_.emplace_back(writer, clocks_);
+}
+
+void Collector::expect(pid_t pid, const std::string& name) { add_client(pid, getpid(), name); }
+
+void Collector::work(int also) {
+  std::vector<pollfd> descriptors = {{also, POLLIN}};
+  listener_.add_descriptors(descriptors);
+  const auto wait = std::max<std::chrono::nanoseconds>(next_drain_ - Clock::now(), 0ns);
+  const timespec timeout{.tv_nsec = wait.count()};
+  const bool has_callers = ppoll(descriptors.data(), descriptors.size(), &timeout, nullptr) > 0;
+  const bool rang = has_callers && listener_.serve([this](const Caller& caller) { admit(caller); });
+
+  const auto now = Clock::now();
+  if (now >= next_flush_) {
+    flush();
+  } else if (rang || now >= next_drain_) {
+    drain(false);
+  }
+}
+
+void Collector::process_ended(pid_t pid) {
+  if (const auto client = clients_.find(pid); client != clients_.end()) end_client(client);
+}
+
+size_t Collector::processes_running() const {
+  return std::ranges::count_if(clients_, [](const auto& client) {
+    const auto status = process_status(client.first);
+    return status && !status->has_exited && status->started == client.second.started;
+  });
+}
+
+void Collector::flush() {
+  next_flush_ = Clock::now() + kFlushInterval;
+  for (auto client = clients_.begin(); client != clients_.end();) {
+    client = exists(client->first) ? std::next(client) : end_client(client);
+  }
+  drain(true);
+  for (auto& [pid, client] : clients_) client.process->checkpoint(workers_[0].spans);
+  writer_->flush();
+}
+
+void Collector::close() {
+  for (auto client = clients_.begin(); client != clients_.end();) client = end_client(client);
+  clocks_.update(true);
+  if (saw_devices_ && clocks_.wall_clock_steps() > 0) {
+    writer_->put(trace::Problem{problem::kClockSteps, clocks_.wall_clock_steps()});
+  }
+  writer_->close(host_time());
+}
+
+Collector::Client& Collector::add_client(pid_t pid, uint32_t parent_pid, const std::string& name) {
+  const trace::Process process{.pid = static_cast<uint32_t>(pid),
+                               .parent_pid = parent_pid,
+                               .name = name,
+                               .start = host_time()};
+  return clients_[pid] = {.process = std::make_unique<TracedProcess>(*writer_, clocks_, process),
+                          .name = name};
+}
+
+void Collector::admit(const Caller& caller) {
+  const ProcessStatus status = process_status(caller.pid).value_or(ProcessStatus());
+  std::string name = command_name(caller.pid);
+  if (name.empty()) name = status.name;
+
+  // The same id again is either an exec, or a new process where one has ended unnoticed.
+  auto known = clients_.find(caller.pid);
+  if (known != clients_.end() && known->second.images > 0 &&
+      (caller.hello.forked != 0 || known->second.started != status.started)) {
+    end_client(std::exchange(known, clients_.end()));
+  }
+  Client& client =
+      known != clients_.end() ? known->second : add_client(caller.pid, status.parent_pid, name);
+  end_image(client, true);
+  client.started = status.started;
+  client.process->begin_image(name, rank_of(caller.pid), caller.hello.pid);
+
+  try {
+    wire::Settings settings = settings_;
+    settings.first_link = client.images++ << 48;
+    if (caller.hello.version != wire::kVersion || caller.hello.chunks < 2 ||
+        caller.hello.chunks > wire::kMaxChunks) {
+      throw Error("its probe is from another build of Weft");
+    }
+    auto image = std::make_unique<ArenaReader>(caller.hello.chunks, settings, *client.process);
+    if (!caller.welcome(image->arena().release_descriptor())) {
+      throw Error("it ended or gave up before the collector could answer");
+    }
+    client.image = std::move(image);
+  } catch (const Error& error) {
+    writer_->put(trace::Problem{problem::kUnfollowedProcesses, 1, error.what()});
+  }
+}
+
+// Between flushes only streams with a full chunk are drained, or the others would make tiny blocks.
+void Collector::drain(bool everything) {
+  clocks_.update();
+  const auto now = Clock::now();
+  std::vector<StreamReader*> due;
+  uint64_t backlog = 0;
+  uint32_t largest_backlog = 1;
+  for (auto& [pid, client] : clients_) {
+    if (!client.image) continue;
+    const uint32_t taken = std::min(client.image->refresh(*writer_), wire::kMaxChunks);
+    backlog += taken;
+    largest_backlog = std::max(largest_backlog, taken);
+    for (StreamReader& stream : client.image->streams()) {
+      if (everything ? stream.has_anything() : stream.has_full_chunk()) due.push_back(&stream);
+    }
+  }
+
+  const size_t workers = std::clamp<size_t>(backlog / kChunksPerDrain, 1, most_workers_);
+  while (workers_.size() < workers) workers_.emplace_back(*writer_, clocks_);
+  parallel_for(due.size(), workers,
+               [&](size_t index, size_t worker) { due[index]->drain(workers_[worker]); });
+
+  // Coming back at the pace of the busiest process spares it the doorbell's system calls.
+  const auto pace = (now - std::exchange(last_drain_, now)) * kChunksPerDrain / largest_backlog;
+  next_drain_ = std::min(now + pace, next_flush_);
+}
+
+void Collector::end_image(Client& client, bool by_exec) {
+  if (!client.image) return;
+  Worker& worker = workers_[0];
+  client.image->arena().header().recording = 0;
+  clocks_.update();
+  client.image->refresh(*writer_);
+  for (StreamReader& stream : client.image->streams()) {
+    stream.drain(worker);
+    if (by_exec) stream.abandon_open_ranges(worker);
+  }
+  client.process->end_image(worker.spans);
+  saw_devices_ |= client.process->uses_devices();
+  client.image.reset();
+}
+
+Collector::Clients::iterator Collector::end_client(Clients::iterator client) {
+  if (client->second.images == 0) {
+    writer_->put(
+        trace::Problem{problem::kUnfollowedProcesses, 1,
+                       fmt::format("{} never loaded the probe; a static or setuid program can't",
+                                   client->second.name)});
+  }
+  const trace::Nanos time = host_time();
+  end_image(client->second, false);
+  client->second.process->end(time);
+  return clients_.erase(client);
+}
+
+}  // namespace weft::collector

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "collector/arena_reader.hpp"
+#include "collector/listener.hpp"
+
+namespace weft::collector {
+
+// Admits processes, and drains their streams into the trace.
+class Collector {
+ public:
+  Collector(trace::Writer& writer, const wire::Settings& settings);
+
+  [[nodiscard]] std::string endpoint() const { return listener_.endpoint(); }
+
+  // Enters a process that may never connect, so that it is in the trace either way.
+  void expect(pid_t pid, const std::string& name);
+
+  // Sleeps until there is something to do or `also` is readable, and does it.
+  void work(int also = -1);
+
+  // For a process whose end the caller knows before the collector would notice.
+  void process_ended(pid_t pid);
+  // How many of the processes that connected have not exited.
+  [[nodiscard]] size_t processes_running() const;
+
+  // Takes all that has been published, and hands it to the kernel.
+  void flush();
+  // Ends the recording. Processes that still run stop recording.
+  void close();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Client {
+    std::unique_ptr<TracedProcess> process;
+    std::unique_ptr<ArenaReader> image;  // Null until it connects.
+    std::string name;
+    uint64_t started = 0;
+    uint64_t images = 0;
+  };
+  using Clients = std::map<pid_t, Client>;
+
+  Client& add_client(pid_t pid, uint32_t parent_pid, const std::string& name);
+  void admit(const Caller& caller);
+  void drain(bool everything);
+  void end_image(Client& client, bool by_exec);
+  Clients::iterator end_client(Clients::iterator client);
+
+  trace::Writer* writer_;
+  wire::Settings settings_;
+  Clocks clocks_;
+  Listener listener_;
+  Clients clients_;
+  std::deque<Worker> workers_;
+  size_t most_workers_;
+  bool saw_devices_ = false;
+  Clock::time_point last_drain_ = Clock::now();
+  Clock::time_point next_drain_;
+  Clock::time_point next_flush_;
+};
+
+}  // namespace weft::collector

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "base/file.hpp"
+
+namespace weft::collector {
+
+// The folder that a run writes to. Until commit(), the run can fail and leave all as it was.
+class OutputFolder {
+ public:
+  // With an empty `path`, makes PROGRAM.N.weft. Throws an Error if the folder can't be had.
+  OutputFolder(std::filesystem::path path, const std::filesystem::path& program, bool replace);
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+  ~OutputFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  // The program is running, so the trace that this one replaces can go.
+  void commit();
+
+ private:
+  bool make();
+
+  std::filesystem::path path_;
+  bool made_ = false;
+  bool committed_ = false;
+  Fd lock_;
+  std::vector<std::filesystem::path> replaced_;
+};
+
+}  // namespace weft::collector

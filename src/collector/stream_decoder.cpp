@@ -1,0 +1,266 @@
+#include "collector/stream_decoder.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "base/problem_kinds.hpp"
+#include "base/text.hpp"
+
+namespace weft::collector {
+namespace {
+
+using wire::Op;
+
+// The compiler may otherwise read a word again after it was checked, and find it changed.
+uint64_t read_once(const uint64_t* word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+
+// Returns the text up to the next zero byte, and moves past that.
+std::string_view take_field(std::string_view& text) {
+  const std::string_view field = text.substr(0, text.find('\0'));
+  text.remove_prefix(std::min(field.size() + 1, text.size()));
+  return field;
+}
+
+}  // namespace
+
+void StreamDecoder::start(Worker& worker) {
+  worker_ = &worker;
+  worker.lanes.start(lane_.lane);
+}
+
+void StreamDecoder::finish() {
+  worker_->lanes.finish();
+  process_->write(worker_->spans);
+}
+
+bool StreamDecoder::decode(std::span<const uint64_t> words) {
+  trace::LaneBuilder& rows = worker_->lanes;
+  const trace::Ticks near = worker_->clocks->ticks();
+  const uint64_t* const end = words.data() + words.size();
+  for (const uint64_t* at = words.data(); at != end;) {
+    const uint64_t first = read_once(at);
+    const Op op = wire::op_of(first);
+    const trace::Ticks time = wire::ticks_of(first, near);
+    if (op == Op::kEnd) {
+      lane_.can_end() ? rows.end(time) : lane_.end_hidden();
+      ++at;
+      continue;
+    }
+    if (end - at < 2) return false;
+    const uint64_t second = read_once(at + 1);
+    // With no values and no text, the whole word is the slot's number.
+    if (op == Op::kEvent && second < slots_.size() && slots_[second].is_plain_range &&
+        lane_.can_begin()) [[likely]] {
+      rows.begin(slots_[second].label, time);
+      at += 2;
+      continue;
+    }
+    const auto shape = std::bit_cast<wire::Shape>(second);
+    if (shape.words() > static_cast<size_t>(end - at)) return false;
+    const std::string_view text(reinterpret_cast<const char*>(at + 2 + shape.values),
+                                shape.text_bytes);
+    const Record record{op, time, shape.slot, {at + 2, shape.values}, text};
+    if (op == Op::kNamedEvent && shape.values == 0 && shape.slot < slots_.size() &&
+        slots_[shape.slot].is_plain_range && text_.empty() && lane_.can_begin()) {
+      named_event(*slots_[shape.slot].schema, record);
+    } else if (!apply(record)) {
+      return false;
+    }
+    at += shape.words();
+  }
+  return true;
+}
+
+void StreamDecoder::abandon_open_ranges() {
+  lane_.restate(0, 0, worker_->clocks->ticks(), worker_->lanes);
+}
+
+bool StreamDecoder::apply(Record record) {
+  if (!thread_ && record.op != Op::kOpen) return false;
+  if (record.op == Op::kWaited) {  // It can come between the parts of a long text.
+    if (record.values.size() == 1) waited(record.values[0], record.time);
+    return true;
+  }
+  if (record.op == Op::kText || !text_.empty()) {
+    text_ += record.text.substr(0, wire::kMaxText + 1 - text_.size());
+    if (record.op == Op::kText) return true;
+    if (text_.size() > wire::kMaxText) {
+      text_.pop_back();
+      report(problem::kTruncatedNames);
+    }
+    record.text = text_;
+  }
+  const bool made_sense = dispatch(record);
+  if (!text_.empty()) std::string().swap(text_);
+  if (worker_->spans.full()) process_->write(worker_->spans);
+  return made_sense;
+}
+
+bool StreamDecoder::dispatch(const Record& record) {
+  const std::span<const uint64_t> values = record.values;
+  switch (record.op) {
+    case Op::kEvent:
+    case Op::kNamedEvent:
+      return event(record);
+    case Op::kSpan:
+      return span(record);
+    case Op::kDefine:
+      return define(record);
+    case Op::kRestate:
+      if (values.size() != 2) return false;
+      lane_.restate(values[0], values[1], record.time, worker_->lanes);
+      return true;
+    case Op::kStart: {
+      const auto label = label_in(record.slot);
+      if (values.size() != 1 || !label || label->schema->role != Role::kSpan ||
+          !label->schema->keys.empty()) {
+        return false;
+      }
+      process_->start_range(*thread_, values[0], worker_->labels.get(*label->schema, record.text),
+                            record.time, worker_->spans);
+      return true;
+    }
+    case Op::kStop:
+      if (values.size() != 1) return false;
+      process_->stop_range(values[0], record.time, worker_->spans);
+      return true;
+    default:
+      return describe(record);
+  }
+}
+
+bool StreamDecoder::event(const Record& record) {
+  const auto label = label_in(record.slot);
+  if (!label || label->schema->keys.size() != record.values.size() || !need_lane()) return false;
+  const Role role = label->schema->role;
+  if (role != Role::kBegin && role != Role::kEnd && role != Role::kMark) return false;
+
+  if (role == Role::kBegin && !lane_.can_begin()) {
+    lane_.hide(1);
+    report(problem::kTooDeep);
+  } else if (role == Role::kEnd && !lane_.can_end()) {
+    lane_.end_hidden();
+  } else if (record.op == Op::kNamedEvent) {
+    named_event(*label->schema, record);
+  } else {
+    worker_->lanes.add(*label, record.time, {record.values});
+  }
+  return true;
+}
+
+void StreamDecoder::named_event(const trace::Schema& schema, const Record& record) {
+  trace::Label& cached = worker_->labels.entry(schema, record.text);
+  if (!LabelCache::holds(cached, schema, record.text)) {
+    if (const auto name = schema.keys.empty() ? parse_pytorch_name(record.text) : std::nullopt) {
+      worker_->lanes.add(worker_->labels.get(schema, *name), record.time,
+                         {std::span(name->values).first(name->count), name->text});
+      return;
+    }
+    cached = worker_->writer->label(schema, record.text);
+  }
+  worker_->lanes.add(cached, record.time, {record.values});
+}
+
+bool StreamDecoder::span(const Record& record) {
+  auto label = label_in(record.slot);
+  if (!label || label->schema->role < Role::kMark ||
+      record.values.size() != wire::kSpanPlaceWords + label->schema->keys.size()) {
+    return false;
+  }
+  wire::SpanPlace place{};
+  std::memcpy(&place, record.values.data(), sizeof place);
+  if (!worker_->clocks->is_possible(place)) {
+    report(problem::kBadTimestamps);
+    return true;
+  }
+  if (last_queue_track_ == nullptr || last_queue_ != std::pair(place.device, place.queue)) {
+    last_queue_ = {place.device, place.queue};
+    last_queue_track_ = &process_->queue_track(place.device, place.queue);
+  }
+  if (!record.text.empty()) label = worker_->labels.get(*label->schema, record.text);
+  worker_->spans.add(*last_queue_track_, worker_->clocks->id(place.clock), *label, place.start,
+                     place.end, record.values.subspan(wire::kSpanPlaceWords));
+  return true;
+}
+
+bool StreamDecoder::define(const Record& record) {
+  if (record.values.size() != 4 || record.slot >= wire::kSlots) return false;
+  const uint64_t role = read_once(record.values.data());
+  const uint64_t keys = read_once(&record.values[2]);
+  const uint64_t constants = read_once(&record.values[3]);
+  if (role > index_of(kLastRole) || keys > wire::kMaxValues || constants > wire::kMaxValues) {
+    return false;
+  }
+  std::string_view text = record.text;
+  trace::Schema wanted{.role = static_cast<Role>(role),
+                       .traits = static_cast<Traits>(record.values[1]),
+                       .category = std::string(take_field(text))};
+  for (uint64_t i = 0; i < keys; ++i) {
+    const std::string_view key = take_field(text);
+    if (key.empty()) return false;
+    const auto type = static_cast<ValueType>(key[0] - 1);
+    if (type > kLastValueType || type == ValueType::kText) return false;
+    wanted.keys.push_back(worker_->writer->key(key.substr(1), type));
+  }
+  for (uint64_t i = 0; i < constants; ++i) {
+    wanted.constants.push_back({std::string(take_field(text)), std::string(take_field(text))});
+  }
+  const trace::Label label = worker_->writer->label(worker_->writer->schema(wanted), text);
+  if (record.slot >= slots_.size()) slots_.resize(record.slot + 1);
+  const bool is_plain_range = wanted.role == Role::kBegin && keys == 0 && need_lane();
+  slots_[record.slot] = {label.id, is_plain_range, label.schema};
+  return true;
+}
+
+bool StreamDecoder::describe(const Record& record) {
+  const std::span<const uint64_t> values = record.values;
+  std::string_view text = record.text;
+  if (record.op == Op::kOpen && values.size() == 2 && !thread_) {
+    thread_ = {static_cast<uint32_t>(values[0]), static_cast<uint32_t>(values[1])};
+    lane_name_ = text;
+    process_->meet_thread(*thread_);
+  } else if (record.op == Op::kNameThread && values.size() == 2) {
+    process_->name_thread(values[0], text, values[1] != 0);
+  } else if (record.op == Op::kNameQueue && values.size() == 1) {
+    process_->name_queue(values[0], text);
+  } else if (record.op == Op::kDevice && values.size() == 1) {
+    const std::vector<std::string_view> fields = split(text, '\0');
+    if (fields.size() < 2 || fields.size() > 1024) return false;
+    process_->describe_device(values[0], fields);
+  } else if (record.op == Op::kProblem && values.size() == 1) {
+    const std::string_view kind = take_field(text);
+    worker_->writer->put(trace::Problem{std::string(kind), values[0], std::string(text)});
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// The wait becomes a range of its own, so that it is not blamed on the one around it.
+void StreamDecoder::waited(trace::Ticks since, trace::Ticks until) {
+  if (!lane_.can_begin() || !need_lane()) return;
+  trace::Writer& writer = *worker_->writer;
+  const trace::Schema& schema =
+      writer.schema({.role = Role::kBegin, .traits = kOverhead, .category = "weft"});
+  worker_->lanes.add(writer.label(schema, "waiting for the collector"), std::min(since, until));
+  worker_->lanes.end(until);
+}
+
+std::optional<trace::Label> StreamDecoder::label_in(uint16_t slot) const {
+  if (slot >= slots_.size() || slots_[slot].schema == nullptr) return std::nullopt;
+  return trace::Label{slots_[slot].label, slots_[slot].schema};
+}
+
+// Returns false for a stream that is no lane.
+bool StreamDecoder::need_lane() {
+  if (!has_track_ && !lane_name_.empty()) {
+    lane_.lane.track = process_->add_lane(*thread_, lane_name_);
+    lane_.lane.clock = worker_->clocks->id(wire::Clock::kProbe);
+    has_track_ = true;
+  }
+  return has_track_;
+}
+
+void StreamDecoder::report(const char* kind) { worker_->writer->put(trace::Problem{kind, 1}); }
+
+}  // namespace weft::collector

@@ -1,0 +1,181 @@
+#include "collector/traced_process.hpp"
+
+#include <charconv>
+
+#include "base/problem_kinds.hpp"
+
+namespace weft::collector {
+namespace {
+
+trace::Property property(std::string_view name, std::string_view value) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
+  if (error == std::errc() && end == value.end()) return {std::string(name), "", number};
+  return {std::string(name), std::string(value)};
+}
+
+}  // namespace
+
+TracedProcess::TracedProcess(trace::Writer& writer, const Clocks& clocks, trace::Process process)
+    : writer_(&writer),
+      clocks_(&clocks),
+      process_(std::move(process)),
+      started_(writer, clocks.id(wire::Clock::kProbe)) {
+  writer.add(process_);
+}
+
+void TracedProcess::begin_image(const std::string& name, std::optional<uint32_t> rank,
+                                uint32_t own_pid) {
+  const std::scoped_lock lock(mutex_);
+  if (name != process_.name || rank != process_.rank) {
+    process_.name = name;
+    process_.rank = rank;
+    writer_->put(process_);
+  }
+  own_pid_ = own_pid;
+  // An exec ends all other threads, and serial numbers start over.
+  boost::unordered::erase_if(threads_, [&](const auto& entry) { return entry.first != own_pid; });
+  defined({.tid = own_pid}).keeps_name = false;
+}
+
+void TracedProcess::checkpoint(SpanBatch& spans) {
+  const std::scoped_lock lock(mutex_);
+  count_unmatched(started_.checkpoint(clocks_->ticks(), spans));
+}
+
+void TracedProcess::end_image(SpanBatch& spans) {
+  const std::scoped_lock lock(mutex_);
+  count_unmatched(started_.finish(clocks_->ticks(), spans));
+}
+
+void TracedProcess::end(trace::Nanos time) {
+  process_.end = time;
+  writer_->put(process_);
+}
+
+void TracedProcess::meet_thread(ThreadIdentity thread) {
+  const std::scoped_lock lock(mutex_);
+  known(thread);
+}
+
+void TracedProcess::name_thread(uint32_t tid, std::string_view name, bool chosen_for_tracing) {
+  const std::scoped_lock lock(mutex_);
+  KnownThread& named = threads_[tid];
+  if (named.keeps_name && !chosen_for_tracing) return;
+  named.keeps_name = chosen_for_tracing;
+  if (named.thread.name == name) return;
+  named.thread.name = name;
+  if (named.is_defined) writer_->put(named.thread);
+}
+
+trace::TrackId TracedProcess::add_lane(ThreadIdentity thread, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  trace::Track track{.kind = trace::TrackKind::kLane,
+                     .process = process_.id,
+                     .thread = defined(thread).thread.id,
+                     .name = std::string(name)};
+  writer_->add(track);
+  return track.id;
+}
+
+trace::SpanTrack& TracedProcess::queue_track(uint64_t device_number, uint64_t queue) {
+  const std::scoped_lock lock(mutex_);
+  const auto [found, added] = queues_.try_emplace({queue, device_number});
+  auto& [track, spans] = found->second;
+  if (added) {
+    track = {.kind = trace::TrackKind::kSpans, .process = process_.id};
+    if (device_number != wire::SpanPlace::kHost) track.device = device(device_number).id;
+    if (queue == wire::SpanPlace::kMemory) {
+      track.name = "memory";
+    } else {
+      track.queue = queue;
+      if (queue_names_.contains(queue)) track.name = queue_names_[queue];
+    }
+    writer_->add(track);
+    spans.track = track.id;
+  }
+  return spans;
+}
+
+void TracedProcess::name_queue(uint64_t queue, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  queue_names_[queue] = name;
+  for (auto at = queues_.lower_bound({queue, 0}); at != queues_.end() && at->first.first == queue;
+       ++at) {
+    at->second.track.name = name;
+    writer_->put(at->second.track);
+  }
+}
+
+void TracedProcess::describe_device(uint64_t number, std::span<const std::string_view> fields) {
+  const std::scoped_lock lock(mutex_);
+  trace::Device& described = device(number);
+  described.name = fields[0];
+  described.uuid = fields[1];
+  described.properties.clear();
+  for (size_t i = 2; i + 1 < fields.size(); i += 2) {
+    described.properties.push_back(property(fields[i], fields[i + 1]));
+  }
+  writer_->put(described);
+}
+
+void TracedProcess::start_range(ThreadIdentity thread, uint64_t id, const trace::Label& label,
+                                trace::Ticks time, SpanBatch& spans) {
+  const std::scoped_lock lock(mutex_);
+  KnownThread& starter = defined(thread);
+  if (starter.spans == nullptr) {
+    trace::Track track{.kind = trace::TrackKind::kSpans,
+                       .process = process_.id,
+                       .thread = starter.thread.id,
+                       .name = "started ranges"};
+    writer_->add(track);
+    starter.spans = &(thread_spans_[starter.thread.id] = {track.id});
+  }
+  started_.start(id, *starter.spans, label, time, spans);
+}
+
+void TracedProcess::stop_range(uint64_t id, trace::Ticks time, SpanBatch& spans) {
+  const std::scoped_lock lock(mutex_);
+  started_.stop(id, time, spans);
+}
+
+void TracedProcess::write(SpanBatch& spans) {
+  if (spans.empty()) return;
+  const std::scoped_lock lock(mutex_);
+  spans.write();
+}
+
+TracedProcess::KnownThread& TracedProcess::known(ThreadIdentity identity) {
+  KnownThread& entry = threads_[identity.tid];
+  const bool id_is_reused =
+      entry.serial != 0 && entry.serial != identity.serial && identity.tid != own_pid_;
+  if (id_is_reused) entry = {};
+  entry.serial = identity.serial;
+  return entry;
+}
+
+// A thread enters the trace with its first event, which keeps the adapters' own threads out.
+TracedProcess::KnownThread& TracedProcess::defined(ThreadIdentity identity) {
+  KnownThread& entry = known(identity);
+  if (!std::exchange(entry.is_defined, true)) {
+    entry.thread.process = process_.id;
+    entry.thread.tid = identity.tid;
+    writer_->add(entry.thread);
+  }
+  return entry;
+}
+
+trace::Device& TracedProcess::device(uint64_t number) {
+  const auto [found, added] = devices_.try_emplace(number);
+  if (added) {
+    found->second.number = static_cast<uint32_t>(number);
+    writer_->add(found->second);
+  }
+  return found->second;
+}
+
+void TracedProcess::count_unmatched(uint64_t stops) {
+  if (stops > 0) writer_->put(trace::Problem{problem::kUnmatchedEnds, stops});
+}
+
+}  // namespace weft::collector

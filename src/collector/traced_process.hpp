@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <string_view>
+
+#include "collector/clocks.hpp"
+#include "collector/started_ranges.hpp"
+
+namespace weft::collector {
+
+struct ThreadIdentity {
+  uint32_t tid = 0;
+  uint32_t serial = 0;
+};
+
+// One process's threads, devices and tracks, as the trace knows them. It lasts across an exec.
+// Workers that drain the process's streams call it at the same time.
+class TracedProcess {
+ public:
+  TracedProcess(trace::Writer& writer, const Clocks& clocks, trace::Process process);
+
+  // The process has connected, for the first time or after an exec. `own_pid` is its own view.
+  void begin_image(const std::string& name, std::optional<uint32_t> rank, uint32_t own_pid);
+  // All of its streams are drained: for now, or for good.
+  void checkpoint(SpanBatch& spans);
+  void end_image(SpanBatch& spans);
+  void end(trace::Nanos time);
+
+  void meet_thread(ThreadIdentity thread);
+  void name_thread(uint32_t tid, std::string_view name, bool chosen_for_tracing);
+  trace::TrackId add_lane(ThreadIdentity thread, std::string_view name);
+
+  trace::SpanTrack& queue_track(uint64_t device, uint64_t queue);
+  void name_queue(uint64_t queue, std::string_view name);
+  // `fields` are as in a kDevice record.
+  void describe_device(uint64_t number, std::span<const std::string_view> fields);
+
+  void start_range(ThreadIdentity thread, uint64_t id, const trace::Label& label, trace::Ticks time,
+                   SpanBatch& spans);
+  void stop_range(uint64_t id, trace::Ticks time, SpanBatch& spans);
+  void write(SpanBatch& spans);
+
+  [[nodiscard]] bool uses_devices() const { return !devices_.empty(); }
+
+ private:
+  struct KnownThread {
+    trace::Thread thread;
+    uint32_t serial = 0;  // 0 until it opens a stream
+    bool is_defined = false;
+    bool keeps_name = false;
+    trace::SpanTrack* spans = nullptr;
+  };
+  struct Queue {
+    trace::Track track;
+    trace::SpanTrack spans;
+  };
+
+  KnownThread& known(ThreadIdentity identity);
+  KnownThread& defined(ThreadIdentity identity);
+  trace::Device& device(uint64_t number);
+  void count_unmatched(uint64_t stops);
+
+  trace::Writer* writer_;
+  const Clocks* clocks_;
+  std::mutex mutex_;
+  trace::Process process_;
+  uint32_t own_pid_ = 0;
+  HashMap<uint32_t, KnownThread> threads_;  // by thread id
+  std::map<trace::ThreadId, trace::SpanTrack> thread_spans_;
+  std::map<uint64_t, trace::Device> devices_;
+  std::map<std::pair<uint64_t, uint64_t>, Queue> queues_;  // by queue, then device
+  std::map<uint64_t, std::string> queue_names_;
+  StartedRanges started_;
+};
+
+}  // namespace weft::collector

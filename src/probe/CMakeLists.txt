@@ -1,0 +1,9 @@
+weft_plugin(weft-probe
+  chunk_pool.cpp connection.cpp descriptions.cpp events.cpp intern.cpp stream.cpp
+  thread_state.cpp)
+weft_expose_headers(weft-probe PUBLIC probe)
+target_include_directories(weft-probe PRIVATE ${PROJECT_SOURCE_DIR}/include ${XXHASH_INCLUDE_DIR})
+target_link_libraries(weft-probe PUBLIC weft_wire)
+# Calls from the adapters that are built into it then skip the dynamic linker's table.
+target_compile_options(weft-probe PRIVATE -fno-semantic-interposition)
+target_link_options(weft-probe PRIVATE -Wl,-Bsymbolic-functions)

@@ -1,0 +1,42 @@
+// The process's link to its collector.
+#pragma once
+
+#include <atomic>
+
+#include "probe/guards.hpp"
+#include "wire/arena.hpp"
+
+namespace weft::probe {
+
+// All of it is zero in the child of a fork, which then connects for itself.
+struct Connection {
+  enum class State : uint32_t { kUntried, kConnecting, kConnected, kFailed };
+
+  std::atomic<State> state;
+  wire::Header* header;
+  uint32_t chunks;
+  bool forked;
+  std::atomic<bool> stalled;  // The collector has kept a thread waiting for too long.
+
+  [[nodiscard]] wire::Chunk* chunk(wire::ChunkIndex index) const {
+    return reinterpret_cast<wire::Chunk*>(header) + index;
+  }
+};
+
+// Connects on first use. Null if there is no collector, or none any more.
+Connection* connection();
+
+// Wakes the collector. Returns false if nobody listens at its address.
+bool ring_doorbell();
+
+// For when the collector is gone: the program goes back to full speed.
+void disconnect(Connection& connection);
+
+// A copy of the arena's setting, within reach of the hot path.
+extern bool use_cycle_counter;
+
+// Private zeroed pages that a fork zeroes again, even one made by a raw system call. Null on
+// failure.
+void* map_wiped_on_fork(size_t bytes);
+
+}  // namespace weft::probe
