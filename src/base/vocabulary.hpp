@@ -25,6 +25,7 @@ inline constexpr Traits kWaits = 1U << 3;          // a call that blocks until a
 inline constexpr Traits kFailed = 1U << 4;         // the end of a call that returned an error
 inline constexpr Traits kApiCall = 1U << 5;        // a call into a runtime, not an annotation
 inline constexpr Traits kOverhead = 1U << 6;       // Weft's own time, not an event of the program
+inline constexpr Traits kLaunches = 1U << 7;       // a call that yields device work unless it fails
 
 enum class ValueType : uint8_t {
   kUnsigned = 0,

@@ -40,4 +40,9 @@ std::atomic<StreamNamer>& stream_namer() {
   return namer;
 }
 
+std::atomic<LastChance>& last_chance() {
+  static constinit std::atomic<LastChance> hook = nullptr;
+  return hook;
+}
+
 }  // namespace weft::probe
