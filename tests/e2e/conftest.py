@@ -1,0 +1,34 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.compiler import Compiler  # noqa: E402
+from support.needs import MACHINE_LACKS  # noqa: E402
+from support.weft import Weft  # noqa: E402
+
+
+@pytest.fixture
+def weft(tmp_path):
+    """The weft command, run in a folder of the test's own."""
+    command = Weft(tmp_path)
+    yield command
+    command.end_jobs()
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build("name.c", *flags) compiles a file of programs/ once, and returns the result's path."""
+    return Compiler(tmp_path_factory.mktemp("programs")).build
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """Under WEFT_TEST_ALL a skip is a failure, unless installing something could not help."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("WEFT_TEST_ALL") and isinstance(report.longrepr, tuple):
+        reason = report.longrepr[2]
+        if MACHINE_LACKS not in reason:
+            report.outcome = "failed"
+            report.longrepr = f"WEFT_TEST_ALL allows no skip. {reason}"

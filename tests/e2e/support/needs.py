@@ -1,0 +1,42 @@
+"""Each of these skips the test, naming what is absent."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+
+MACHINE_LACKS = "this machine lacks"
+
+CUDA_TOOLKITS = [Path(root) for root in (os.environ.get("CUDA_HOME"), "/usr/local/cuda") if root]
+
+
+def need(present, what):
+    __tracebackhide__ = True
+    if not present:
+        pytest.skip(f"needs {what}")
+
+
+def need_from_machine(present, what):
+    """For hardware and permissions, whose absence is no failure even under WEFT_TEST_ALL."""
+    __tracebackhide__ = True
+    if not present:
+        pytest.skip(f"{MACHINE_LACKS} {what}")
+
+
+def need_command(name):
+    """Returns the command's path."""
+    folders = [os.environ["PATH"], *(str(root / "bin") for root in CUDA_TOOLKITS)]
+    path = shutil.which(name, path=os.pathsep.join(folders))
+    need(path, name)
+    return path
+
+
+def need_nvtx():
+    """Returns the compiler flags for NVIDIA's NVTX headers."""
+    roots = [*CUDA_TOOLKITS, *ROOT.glob(".deps/cuda/targets/*")]
+    found = [root / "include" for root in roots if (root / "include/nvtx3").is_dir()]
+    need(found, "NVTX's headers")
+    return ["-isystem", found[0], "-ldl"]
