@@ -1,0 +1,235 @@
+// Each record is read through the struct of CUDA 12.0. Later releases only add fields at the end.
+#include "adapters/cuda/activity.hpp"
+
+#include <vector>
+
+#include "base/problem_kinds.hpp"
+
+namespace weft::cuda {
+namespace {
+
+using enum ValueType;
+using probe::Key;
+using probe::Label;
+
+// Each list ends with these two, which only work from a graph has.
+constexpr size_t kGraphKeys = 2;
+constexpr auto kKernelKeys = std::to_array<Key>({{"launch", kLinkIn},
+                                                 {"grid_x", kUnsigned},
+                                                 {"grid_y", kUnsigned},
+                                                 {"grid_z", kUnsigned},
+                                                 {"block_x", kUnsigned},
+                                                 {"block_y", kUnsigned},
+                                                 {"block_z", kUnsigned},
+                                                 {"registers", kUnsigned},
+                                                 {"static_shared_memory", kBytes},
+                                                 {"dynamic_shared_memory", kBytes},
+                                                 {"local_memory", kBytes},
+                                                 {"graph", kUnsigned},
+                                                 {"node", kUnsigned}});
+constexpr auto kTransferKeys = std::to_array<Key>(
+    {{"launch", kLinkIn}, {"bytes", kBytes}, {"graph", kUnsigned}, {"node", kUnsigned}});
+constexpr auto kWholeGraphKeys = std::to_array<Key>({{"launch", kLinkIn}, {"graph", kUnsigned}});
+constexpr auto kMemoryKeys =
+    std::to_array<Key>({{"launch", kLinkIn}, {"bytes", kBytes}, {"address", kAddress}});
+
+constexpr probe::Schema work(std::string_view category, Traits traits, std::span<const Key> keys,
+                             bool in_graph) {
+  return {Role::kSpan, traits, category, keys.first(keys.size() - (in_graph ? 0 : kGraphKeys))};
+}
+
+constinit const std::array<Label, 2> kKernel = {
+    {{work("kernel", kSymbol, kKernelKeys, false)}, {work("kernel", kSymbol, kKernelKeys, true)}}};
+constinit const std::array<Label, 2> kCollective = {
+    {{work("kernel", kSymbol | kCommunication, kKernelKeys, false)},
+     {work("kernel", kSymbol | kCommunication, kKernelKeys, true)}}};
+constinit const std::array<Label, 2> kMemset = {
+    {{work("memset", 0, kTransferKeys, false), "memset"},
+     {work("memset", 0, kTransferKeys, true), "memset"}}};
+constinit const Label kWholeGraph{{Role::kSpan, 0, "graph", kWholeGraphKeys}};
+constinit const Label kMemory{{Role::kMark, 0, "alloc", kMemoryKeys}};
+
+// In the order of CUpti_ActivityMemcpyKind and CUpti_ActivityMemoryKind.
+constexpr auto kDirections = std::to_array<std::string_view>(
+    {"unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"});
+constexpr auto kMemoryKinds = std::to_array<std::string_view>(
+    {"unknown", "pageable", "pinned", "device", "array", "managed", "static", "managed static"});
+
+std::string_view word(std::span<const std::string_view> words, size_t index) {
+  return words[index < words.size() ? index : 0];
+}
+
+template <class Record>
+void write_span(const Record& record, const Label& label, probe::Values values,
+                std::string_view name = {}) {
+  if (record.start == 0 || record.end == 0) {
+    probe::report_problem(
+        problem::kLostDeviceRecords, 1,
+        "CUPTI gave them no times, as it does to work that is still running at exit");
+    return;
+  }
+  probe::span(label,
+              {record.deviceId, record.streamId, wire::Clock::kRealtime, record.start, record.end},
+              values.first(label.schema.keys.size()), name);
+}
+
+std::string uuid_text(const CUuuid& uuid) {
+  std::string text;
+  for (size_t i = 0; i < sizeof uuid.bytes; ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    for (const int shift : {4, 0}) text += "0123456789abcdef"[(uuid.bytes[i] >> shift) & 15];
+  }
+  return text;
+}
+
+void describe(const CUpti_ActivityDevice4& device) {
+  if (device.isCudaVisible == 0) return;
+  const auto number = [](uint64_t value) { return std::to_string(value); };
+  const std::vector<std::pair<std::string_view, std::string>> texts = {
+      {"compute_capability",
+       number(device.computeCapabilityMajor) + "." + number(device.computeCapabilityMinor)},
+      {"compute_units", number(device.numMultiprocessors)},
+      {"clock_hz", number(device.coreClockRate * uint64_t{1000})},
+      {"memory_bytes", number(device.globalMemorySize)},
+      {"memory_bytes_per_second", number(device.globalMemoryBandwidth * 1000)},
+      {"l2_cache_bytes", number(device.l2CacheSize)},
+      {"copy_engines", number(device.numMemcpyEngines)},
+      {"warp_size", number(device.numThreadsPerWarp)},
+      {"max_warps_per_unit", number(device.maxWarpsPerMultiprocessor)},
+      {"max_blocks_per_unit", number(device.maxBlocksPerMultiprocessor)},
+      {"max_registers_per_unit", number(device.maxRegistersPerMultiprocessor)},
+      {"max_shared_memory_per_unit", number(device.maxSharedMemoryPerMultiprocessor)},
+      {"max_threads_per_block", number(device.maxThreadsPerBlock)},
+      {"max_registers_per_block", number(device.maxRegistersPerBlock)},
+      {"max_shared_memory_per_block", number(device.maxSharedMemoryPerBlock)},
+  };
+  std::vector<probe::Constant> properties;
+  properties.reserve(texts.size());
+  for (const auto& [name, text] : texts) properties.push_back({name, text});
+  probe::describe_device(device.id, device.name != nullptr ? device.name : "",
+                         uuid_text(device.isMigEnabled != 0 ? device.migUuid : device.uuid),
+                         properties);
+}
+
+// A kernel of internal linkage in relocatable code has its file's name in front of its symbol, as
+// in
+// "__nv_static_32__1a2b3c4d_10_onerank_cu_5e6f7a8b__ZN...".
+std::string_view without_file_prefix(std::string_view symbol) {
+  const size_t mangled =
+      symbol.starts_with("__nv_static_") ? symbol.find("__Z") : std::string_view::npos;
+  if (mangled != std::string_view::npos) symbol.remove_prefix(mangled + 1);
+  return symbol;
+}
+
+}  // namespace
+
+bool is_communication(std::string_view symbol) {
+  if (symbol.find("oneRankReduce") != std::string_view::npos) return true;
+  if (symbol.starts_with("_Z"))
+    symbol.remove_prefix(std::min(symbol.find_first_not_of("0123456789LN", 2), symbol.size()));
+  return symbol.starts_with("nccl");
+}
+
+void Activity::record(const CUpti_Activity& activity) {
+  const void* any = &activity;
+  switch (activity.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+    case CUPTI_ACTIVITY_KIND_KERNEL:
+      return kernel(*static_cast<const CUpti_ActivityKernel9*>(any));
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      return copy(*static_cast<const CUpti_ActivityMemcpy5*>(any));
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+      return copy(*static_cast<const CUpti_ActivityMemcpyPtoP4*>(any));
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+      return memset(*static_cast<const CUpti_ActivityMemset4*>(any));
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+      return graph(*static_cast<const CUpti_ActivityGraphTrace*>(any));
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      return memory(*static_cast<const CUpti_ActivityMemory3*>(any));
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+      return describe(*static_cast<const CUpti_ActivityDevice4*>(any));
+    default:
+      return;  // A guest's.
+  }
+}
+
+void Activity::kernel(const CUpti_ActivityKernel9& kernel) {
+  const std::string_view symbol =
+      without_file_prefix(kernel.name != nullptr ? kernel.name : "unnamed");
+  const auto size = [](int32_t value) { return static_cast<uint64_t>(value); };
+  const std::array<uint64_t, kKernelKeys.size()> values = {links_->of_record(kernel.correlationId),
+                                                           size(kernel.gridX),
+                                                           size(kernel.gridY),
+                                                           size(kernel.gridZ),
+                                                           size(kernel.blockX),
+                                                           size(kernel.blockY),
+                                                           size(kernel.blockZ),
+                                                           kernel.registersPerThread,
+                                                           size(kernel.staticSharedMemory),
+                                                           size(kernel.dynamicSharedMemory),
+                                                           kernel.localMemoryPerThread,
+                                                           kernel.graphId,
+                                                           kernel.graphNodeId};
+  const auto& labels = is_communication(symbol) ? kCollective : kKernel;
+  write_span(kernel, labels[kernel.graphId != 0], values, symbol);
+}
+
+template <class Copy>
+void Activity::copy(const Copy& copy) {
+  const std::array<uint64_t, kTransferKeys.size()> values = {
+      links_->of_record(copy.correlationId), copy.bytes, copy.graphId, copy.graphNodeId};
+  write_span(copy, copy_labels(copy.copyKind, copy.srcKind, copy.dstKind).labels[copy.graphId != 0],
+             values);
+}
+
+void Activity::memset(const CUpti_ActivityMemset4& memset) {
+  const std::array<uint64_t, kTransferKeys.size()> values = {
+      links_->of_record(memset.correlationId), memset.bytes, memset.graphId, memset.graphNodeId};
+  write_span(memset, kMemset[memset.graphId != 0], values);
+}
+
+void Activity::graph(const CUpti_ActivityGraphTrace& graph) {
+  const std::array<uint64_t, 2> values = {links_->of_record(graph.correlationId), graph.graphId};
+  write_span(graph, kWholeGraph, values, "graph " + std::to_string(graph.graphId));
+}
+
+void Activity::memory(const CUpti_ActivityMemory3& memory) const {
+  const bool on_host = memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+                       memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
+  const bool is_free = memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+  const std::array<uint64_t, 3> values = {links_->of_record(memory.correlationId), memory.bytes,
+                                          memory.address};
+  probe::span(
+      kMemory,
+      {on_host ? wire::SpanPlace::kHost : memory.deviceId, wire::SpanPlace::kMemory,
+       wire::Clock::kRealtime, memory.timestamp, memory.timestamp},
+      values,
+      std::string(is_free ? "free " : "allocate ").append(word(kMemoryKinds, memory.memoryKind)));
+}
+
+// The name says what decides a copy's speed: its direction, and whether the host's side is pinned.
+const Activity::CopyLabels& Activity::copy_labels(uint8_t direction, uint8_t source,
+                                                  uint8_t destination) {
+  const auto [found, added] = copy_labels_.try_emplace({direction, source, destination});
+  CopyLabels& copy = found->second;
+  if (!added) return copy;
+  copy.name = std::string("copy ").append(word(kDirections, direction));
+  for (const uint8_t host :
+       {CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PINNED}) {
+    if (source != host && destination != host) continue;
+    copy.name.append(" ").append(kMemoryKinds[host]);
+    break;
+  }
+  copy.constants = {{{"direction", word(kDirections, direction)},
+                     {"source", word(kMemoryKinds, source)},
+                     {"destination", word(kMemoryKinds, destination)}}};
+  for (const bool in_graph : {false, true}) {
+    Label& label = copy.labels[in_graph];
+    label.name = copy.name;
+    label.schema = work("copy", kTransfer, kTransferKeys, in_graph);
+    label.schema.constants = copy.constants;
+  }
+  return copy;
+}
+
+}  // namespace weft::cuda

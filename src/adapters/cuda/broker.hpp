@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "adapters/cuda/activity.hpp"
+#include "adapters/cuda/api_calls.hpp"
+#include "adapters/cuda/flusher.hpp"
+#include "adapters/cuda/guest.hpp"
+
+namespace weft::cuda {
+
+// The one owner of CUPTI's subscription, kinds and buffers in this process. It is never destroyed,
+// since CUDA is in use until the last destructor has run.
+class Broker {
+ public:
+  // Starts it on first use. Null if it can't run, and the trace then says why.
+  static Broker* instance();
+
+  Guest& guest() { return guest_; }
+  [[nodiscard]] const Cupti& cupti() const { return cupti_; }
+
+ private:
+  Broker(Cupti cupti, const wire::Settings& settings);
+
+  // Returns why it failed, or nothing.
+  std::string start(const wire::Settings& settings);
+  void enable_callbacks();
+  void take_buffer(uint8_t* buffer, size_t used);
+  void name_stream(void* stream, std::string_view name) const;
+
+  Cupti cupti_;
+  Links links_;
+  ApiCalls calls_;
+  std::mutex delivery_;
+  Activity activity_;
+  BufferPool buffers_;
+  Flusher flusher_;
+  Guest::Host host_;
+  Guest guest_;
+};
+
+}  // namespace weft::cuda
