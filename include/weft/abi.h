@@ -28,7 +28,7 @@ struct weft_module_v1 {
   uint64_t signature[2];
   const struct weft_probe_v1* probe;
   const unsigned char* gate; /* A scope is recorded if this byte is set. */
-  unsigned char wanted;      /* Cleared once it is known that there is no probe. */
+  unsigned char wanted;      /* Clear while the probe is looked for, and if there is none. */
 };
 
 #endif

@@ -40,7 +40,10 @@ __attribute__((noinline, cold, unused)) static const struct weft_probe_v1* weft_
   struct weft_module_v1* module = &weft_this_module_v1;
   const struct weft_probe_v1* probe = WEFT_NULL_;
   const struct weft_probe_v1* (*connect)(void) = WEFT_NULL_;
-  void* symbol = weft_dlsym_ ? weft_dlsym_(WEFT_NULL_, "weft_connect_v1") : WEFT_NULL_;
+  void* symbol = WEFT_NULL_;
+  /* Cleared first, because dlsym can call malloc, which may be annotated itself. */
+  __atomic_store_n(&module->wanted, 0, __ATOMIC_RELAXED);
+  if (weft_dlsym_) symbol = weft_dlsym_(WEFT_NULL_, "weft_connect_v1");
   __builtin_memcpy(&connect, &symbol, sizeof symbol);
   if (connect) {
     probe = connect();
@@ -50,8 +53,7 @@ __attribute__((noinline, cold, unused)) static const struct weft_probe_v1* weft_
   if (probe) {
     __atomic_store_n(&module->probe, probe, __ATOMIC_RELEASE);
     __atomic_store_n(&module->gate, probe->recording, __ATOMIC_RELEASE);
-  } else {
-    __atomic_store_n(&module->wanted, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&module->wanted, 1, __ATOMIC_RELAXED);
   }
   return probe;
 }
