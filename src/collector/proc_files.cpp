@@ -53,8 +53,7 @@ std::optional<ProcessStatus> process_status(pid_t pid) {
 std::string command_name(std::span<const std::string_view> arguments) {
   if (arguments.empty()) return "";
   // A program that sets its own title puts all of it in the first argument.
-  std::string_view program = base_name(arguments[0]);
-  program = program.substr(0, program.find(" -"));
+  const std::string_view program = base_name(arguments[0].substr(0, arguments[0].find(" -")));
   for (size_t i = 1; i < arguments.size(); ++i) {
     const std::string_view argument = arguments[i];
     if (argument == "-m" && program.starts_with("python") && i + 1 < arguments.size()) {
