@@ -73,7 +73,7 @@ void write_summary_text(Output& out, const trace::Trace& trace, const Summary& s
   for (const Summary::Section& section : summary.sections) {
     if (!section.rows.empty()) write_section(out, summary, section);
   }
-  if (summary.overview.events == 0) {
+  if (summary.overview.events == 0 && summary.overview.problems.empty()) {
     out.paragraph(
         "The program did no device work and has no annotations. To see where its time goes, mark "
         "ranges with WEFT_SCOPE, NVTX or ROCTx.",
