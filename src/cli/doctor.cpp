@@ -9,6 +9,7 @@
 #include "collector/clocks.hpp"
 #include "collector/environment.hpp"
 #include "collector/listener.hpp"
+#include "wire/environment.hpp"
 
 namespace weft::cli {
 namespace {
@@ -27,8 +28,8 @@ void* load(const char* library) {
 
 Check check_recording() {
   try {
-    load(collector::kProbeLibrary);
-    const collector::Arena arena(wire::kMaxChunks, {});
+    load(wire::kProbeLibrary);
+    const collector::Arena arena(collector::affordable_chunks(0), {});
     collector::traced_environment(collector::Listener().endpoint());
     return {"recording", true,
             "the probe loads, and shared memory and the collector's socket work"};
@@ -37,7 +38,7 @@ Check check_recording() {
   }
 }
 
-Check check_plugin(const collector::Injection& injection) {
+Check check_plugin(const wire::Injection& injection) {
   try {
     const auto diagnose =
         reinterpret_cast<Diagnose>(dlsym(load(injection.library), kDiagnoseSymbol));
@@ -57,7 +58,7 @@ std::vector<Check> run_checks() {
                         : "the system clock, as the kernel doesn't trust the cycle counter here; "
                           "each event costs more"});
   checks.push_back({"ROCTx", checks[0].works, "built into the probe"});
-  for (const collector::Injection& injection : collector::kInjections) {
+  for (const wire::Injection& injection : wire::kInjections) {
     checks.push_back(check_plugin(injection));
   }
   return checks;

@@ -4,12 +4,14 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <map>
+#include <new>
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/config_file.hpp"
 #include "cli/output.hpp"
 #include "collector/program.hpp"
+#include "wire/environment.hpp"
 
 namespace weft::cli {
 namespace {
@@ -70,8 +72,7 @@ struct RunCommand {
     app->add_option("--config", config, "Take options from a TOML file")->type_name("FILE");
     app->footer(
         "Usage: weft run [OPTIONS] -- COMMAND [ARG...]\n\nEach option can also be set by a "
-        "variable, "
-        "such as WEFT_OUTPUT for --output.");
+        "variable, such as WEFT_OUTPUT for --output.");
     app->prefix_command();
   }
 
@@ -118,7 +119,7 @@ struct RunCommand {
     fill_in_options();
     if (!cupti.empty()) {
       open_file(cupti, O_RDONLY);
-      setenv("WEFT_CUPTI", std::filesystem::absolute(cupti).c_str(), 1);
+      setenv(wire::kCuptiVariable, std::filesystem::absolute(cupti).c_str(), 1);
     }
     run(options);
   }
@@ -196,12 +197,17 @@ void occupy_standard_descriptors() {
   }
 }
 
+struct OutOfMemory : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override { return "out of memory"; }
+};
+
 }  // namespace
 }  // namespace weft::cli
 
 int main(int argc, char** argv) {
   namespace cli = weft::cli;
   cli::occupy_standard_descriptors();
+  std::set_new_handler([] { throw cli::OutOfMemory(); });
   try {
     return cli::parse_and_execute({argv + 1, argv + argc});
   } catch (const weft::collector::ExecError& error) {

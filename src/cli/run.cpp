@@ -29,18 +29,17 @@ void print_summary(const trace::Trace& trace) {
   print_problems(summary.overview.problems);
 }
 
+void print_result(const trace::Trace& trace, bool quiet) {
+  quiet ? print_problems(analysis::overview_of(trace, {}).problems) : print_summary(trace);
+}
+
 }  // namespace
 
 void run(const RunOptions& options) {
   const collector::Recorded recorded = collector::record(options.record);
   // The program has run, so its exit status stands whatever becomes of the summary.
   try {
-    const trace::Trace trace = trace::open_trace(recorded.trace);
-    if (options.quiet) {
-      print_problems(analysis::overview_of(trace, {}).problems);
-    } else {
-      print_summary(trace);
-    }
+    if (!recorded.trace.empty()) print_result(trace::open_trace(recorded.trace), options.quiet);
   } catch (const std::exception& error) {
     complain(error.what());
   }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +15,21 @@
 namespace weft::collector {
 
 using wire::ChunkIndex;
+
+uint32_t affordable_chunks(size_t others) {
+  constexpr rlim_t kFewest = 32;
+  rlimit file_size{RLIM_INFINITY, RLIM_INFINITY};
+  rlimit address_space = file_size;
+  getrlimit(RLIMIT_FSIZE, &file_size);  // It holds for a memfd too.
+  getrlimit(RLIMIT_AS, &address_space);
+  if (file_size.rlim_cur < 2 * wire::kChunkBytes) {
+    throw Error("the limit on file size (ulimit -f) leaves no room for shared memory");
+  }
+  // However many there are, these shares add up to about a quarter.
+  const rlim_t share = address_space.rlim_cur / (8 + others) / (8 + others) * 2;
+  return std::min<rlim_t>({wire::kMaxChunks, file_size.rlim_cur / wire::kChunkBytes,
+                           std::max(kFewest, share / wire::kChunkBytes)});
+}
 
 // A memfd, unlike a file in /dev/shm, has no quota and needs no cleaning up after a kill.
 Arena::Arena(uint32_t chunks, const wire::Settings& settings)
@@ -32,7 +48,10 @@ Arena::Arena(uint32_t chunks, const wire::Settings& settings)
   header_->recording = 1;
 }
 
-Arena::~Arena() { munmap(header_, chunks_ * wire::kChunkBytes); }
+Arena::~Arena() {
+  header_->recording = 0;
+  munmap(header_, chunks_ * wire::kChunkBytes);
+}
 
 wire::Chunk* Arena::chunk(ChunkIndex index) const {
   if (index == wire::kNoChunk || index >= chunks_) return nullptr;

@@ -8,6 +8,9 @@
 
 namespace weft::collector {
 
+// The size of the next arena under this process's limits, when `others` are mapped already.
+uint32_t affordable_chunks(size_t others);
+
 // The collector's side of one process's shared memory. The program can write anything there at any
 // time, so every index and length is read once and checked.
 class Arena {

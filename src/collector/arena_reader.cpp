@@ -19,11 +19,14 @@ bool StreamReader::has_anything() const {
 void StreamReader::drain(Worker& worker) {
   decoder_.start(worker);
   const uint32_t most = arena_->chunks_in_use();
-  for (uint32_t chunks = 1; drain_chunk(worker) && chunks < most; ++chunks) {
+  const wire::ChunkIndex first = index_;
+  uint32_t chunks = 1;
+  for (; drain_chunk(worker) && chunks < most; ++chunks) {
     if (chunks % kChunksPerHeartbeat == 0) arena_->show_life();
   }
   decoder_.finish();
-  arena_->show_life();
+  // Only with a chunk to offer, or a thread whose lists are overwritten would wait for ever.
+  if (chunks > 1 || index_ != first) arena_->show_life();
 }
 
 // Returns whether there is another chunk to go on to.
@@ -68,6 +71,10 @@ uint32_t ArenaReader::refresh(trace::Writer& writer) {
   wire::Header& header = arena_.header();
   if (header.lost_events != 0) {
     writer.put(trace::Problem{problem::kLostEvents, header.lost_events.exchange(0)});
+  }
+  if (header.children_cut_off != 0) {
+    writer.put(trace::Problem{problem::kUnfollowedProcesses, header.children_cut_off.exchange(0),
+                              "forked in another network namespace, or with no descriptor free"});
   }
   return header.backlog == 0 ? 0 : header.backlog.exchange(0);
 }

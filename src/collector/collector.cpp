@@ -34,7 +34,11 @@ Collector::Collector(trace::Writer& writer, const wire::Settings& settings)
   workers_.emplace_back(writer, clocks_);
 }
 
-void Collector::expect(pid_t pid, const std::string& name) { add_client(pid, getpid(), name); }
+void Collector::expect(pid_t pid, const std::string& name, const wire::Obstacle* obstacle) {
+  add_client(pid, getpid(), name).excuse =
+      name +
+      std::string(obstacle != nullptr ? obstacle->reason : " ended before it had loaded the probe");
+}
 
 void Collector::work(int also) {
   std::vector<pollfd> descriptors = {{also, POLLIN}};
@@ -87,8 +91,7 @@ Collector::Client& Collector::add_client(pid_t pid, uint32_t parent_pid, const s
                                .parent_pid = parent_pid,
                                .name = name,
                                .start = host_time()};
-  return clients_[pid] = {.process = std::make_unique<TracedProcess>(*writer_, clocks_, process),
-                          .name = name};
+  return clients_[pid] = {.process = std::make_unique<TracedProcess>(*writer_, clocks_, process)};
 }
 
 void Collector::admit(const Caller& caller) {
@@ -115,8 +118,9 @@ void Collector::admit(const Caller& caller) {
         caller.hello.chunks > wire::kMaxChunks) {
       throw Error("its probe is from another build of Weft");
     }
-    auto image = std::make_unique<ArenaReader>(caller.hello.chunks, settings, *client.process);
-    if (!caller.welcome(image->arena().release_descriptor())) {
+    const uint32_t chunks = std::min(caller.hello.chunks, affordable_chunks(clients_.size() - 1));
+    auto image = std::make_unique<ArenaReader>(chunks, settings, *client.process);
+    if (!caller.welcome(image->arena().release_descriptor(), chunks)) {
       throw Error("it ended or gave up before the collector could answer");
     }
     client.image = std::move(image);
@@ -169,10 +173,7 @@ void Collector::end_image(Client& client, bool by_exec) {
 
 Collector::Clients::iterator Collector::end_client(Clients::iterator client) {
   if (client->second.images == 0) {
-    writer_->put(
-        trace::Problem{problem::kUnfollowedProcesses, 1,
-                       fmt::format("{} never loaded the probe; a static or setuid program can't",
-                                   client->second.name)});
+    writer_->put(trace::Problem{problem::kUnfollowedProcesses, 1, client->second.excuse});
   }
   const trace::Nanos time = host_time();
   end_image(client->second, false);

@@ -7,6 +7,7 @@
 
 #include "collector/arena_reader.hpp"
 #include "collector/listener.hpp"
+#include "wire/executable.hpp"
 
 namespace weft::collector {
 
@@ -18,7 +19,7 @@ class Collector {
   [[nodiscard]] std::string endpoint() const { return listener_.endpoint(); }
 
   // Enters a process that may never connect, so that it is in the trace either way.
-  void expect(pid_t pid, const std::string& name);
+  void expect(pid_t pid, const std::string& name, const wire::Obstacle* obstacle);
 
   // Sleeps until there is something to do or `also` is readable, and does it.
   void work(int also = -1);
@@ -39,7 +40,7 @@ class Collector {
   struct Client {
     std::unique_ptr<TracedProcess> process;
     std::unique_ptr<ArenaReader> image;  // Null until it connects.
-    std::string name;
+    std::string excuse;                  // What to say if it never does.
     uint64_t started = 0;
     uint64_t images = 0;
   };

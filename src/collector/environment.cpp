@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "wire/environment.hpp"
 #include "wire/handshake.hpp"
 
 namespace weft::collector {
@@ -22,29 +23,17 @@ void set(Environment& environment, std::string_view variable, std::string_view v
   environment.settings.push_back(prefix + std::string(value));
 }
 
-// At the end of the list, so that what the user put there keeps its precedence.
-void append(Environment& environment, const char* variable, std::string_view item) {
-  const std::string_view before = value_of(variable);
-  set(environment, variable, fmt::format("{}{}{}", before, before.empty() ? "" : ":", item));
-}
-
-void preload(Environment& environment, const std::filesystem::path& library) {
-  if (library.native().find(':') != std::string::npos) {
-    throw Error("the dynamic linker can't load '{}'; move Weft to a path with no colon",
-                library.string());
-  }
-  // LD_PRELOAD splits at spaces too, and the search path does not.
-  if (library.native().find(' ') == std::string::npos) {
-    append(environment, "LD_PRELOAD", library.native());
-  } else {
-    append(environment, "LD_LIBRARY_PATH", library.parent_path().native());
-    append(environment, "LD_PRELOAD", library.filename().native());
-  }
+// A nested run inherits the probe of the run around it, which may be from another build.
+std::string preloads_of_the_user() {
+  std::string preloads(value_of(wire::kPreloadVariable));
+  preloads.resize(wire::copy_without_probe(value_of(wire::kPreloadVariable), preloads.data()) -
+                  preloads.data());
+  return preloads;
 }
 
 }  // namespace
 
-std::filesystem::path plugin_path(const char* library) {
+std::filesystem::path plugin_path(std::string_view library) {
   static const std::filesystem::path folder =
       std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / WEFT_PLUGIN_DIR;
   std::filesystem::path path = folder / library;
@@ -61,17 +50,31 @@ Environment traced_environment(const std::string& endpoint) {
     environment.settings.emplace_back(*setting);
   }
   set(environment, wire::kEndpointVariable, endpoint);
-  preload(environment, plugin_path(kProbeLibrary));
-  // AddressSanitizer otherwise refuses to start after any preloaded library.
-  append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-  for (const Injection& injection : kInjections) {
-    const std::string_view before = value_of(injection.variable);
-    if (!before.empty() && !before.ends_with(injection.library)) {
-      environment.displaced.emplace_back(injection.variable);
+  const std::string folder = plugin_path(wire::kProbeLibrary).remove_filename();
+  if (folder.find(':') != std::string::npos) {
+    throw Error("the dynamic linker can't load from '{}'; move Weft to a path with no colon",
+                folder);
+  }
+  for (const wire::Setting& setting : wire::loader_settings(folder)) {
+    if (setting.item.empty()) continue;
+    std::string before = setting.variable == std::string_view(wire::kPreloadVariable)
+                             ? preloads_of_the_user()
+                             : std::string(value_of(setting.variable));
+    if (!setting.is_list) {
+      plugin_path(setting.item);  // Throws if it is missing.
+      if (!before.empty() && !before.ends_with(setting.item)) {
+        environment.displaced.emplace_back(setting.variable);
+      }
+      before.clear();
     }
-    set(environment, injection.variable, plugin_path(injection.library).native());
+    set(environment, setting.variable,
+        fmt::format("{}{}{}{}", before, before.empty() ? "" : ":", setting.folder, setting.item));
   }
   return environment;
+}
+
+void leave_out_probe(Environment& environment) {
+  set(environment, wire::kPreloadVariable, preloads_of_the_user());
 }
 
 std::string job_name() {

@@ -16,9 +16,9 @@ constexpr int kMaxAcceptsAtOnce = 64;
 
 }  // namespace
 
-bool Caller::welcome(const Fd& arena) const {
+bool Caller::welcome(const Fd& arena, uint32_t chunks) const {
   wire::WelcomeMessage message;
-  message.welcome.secret = secret_;
+  message.welcome = {.secret = secret_, .chunks = chunks};
   message.attach(arena.get());
   return sendmsg(socket_, message.header(), MSG_NOSIGNAL) > 0;
 }

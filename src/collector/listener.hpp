@@ -22,7 +22,7 @@ class Caller {
   wire::Hello hello;
 
   // Returns false if the process has given up waiting.
-  [[nodiscard]] bool welcome(const Fd& arena) const;
+  [[nodiscard]] bool welcome(const Fd& arena, uint32_t chunks) const;
 
  private:
   int socket_;

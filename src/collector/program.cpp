@@ -1,5 +1,6 @@
 #include "collector/program.hpp"
 
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -107,6 +108,10 @@ void Program::attend() {
     }
     follow_stop();
   }
+}
+
+void Program::wait() {
+  for (pollfd signals{descriptor(), POLLIN}; !ending_; attend()) poll(&signals, 1, -1);
 }
 
 void Program::pass_on(int signal, int value, bool was_queued) {

@@ -36,6 +36,8 @@ class Program {
   [[nodiscard]] int descriptor() const { return signals_.get(); }
   // Passes signals on, and reaps the command and its orphans.
   void attend();
+  // Does nothing but attend until the command has ended.
+  void wait();
 
   struct Ending {
     int wait_status;

@@ -46,12 +46,7 @@ trace::Outcome outcome_of(const Program::Ending& ending) {
           .peak_rss_bytes = static_cast<uint64_t>(ending.usage.ru_maxrss) * 1024};
 }
 
-// The user gets their prompt back as they would without Weft, and no event is lost for it.
-bool go_on_in_background(Collector& collector) {
-  collector.flush();
-  const pid_t pid = fork();
-  if (pid != 0) return pid > 0;
-
+[[noreturn]] void collect_in_background(Collector& collector) noexcept {
   setsid();
   point_at_dev_null(STDERR_FILENO);
   sigset_t stop;
@@ -71,21 +66,16 @@ bool go_on_in_background(Collector& collector) {
   _exit(0);
 }
 
-}  // namespace
+// The user gets their prompt back as they would without Weft, and no event is lost for it.
+bool go_on_in_background(Collector& collector) {
+  collector.flush();
+  const pid_t pid = fork();
+  if (pid == 0) collect_in_background(collector);
+  return pid > 0;
+}
 
-Recorded record(const RecordOptions& options) {
-  Program program;
-  OutputFolder folder(options.output, options.command.at(0), options.replace);
-  const trace::Recording recording = describe_recording(options);
-  trace::Writer writer(folder.path(), recording);
-  Collector collector(writer, {.use_cycle_counter = cycle_counter_is_usable(),
-                               .api_calls = options.api_calls,
-                               .graphs = options.graphs});
-  const Environment environment = traced_environment(collector.endpoint());
-  const pid_t pid = program.start(options.command, environment.settings);
-  folder.commit();
-  collector.expect(pid, recording.command);
-
+// Returns whether the recording goes on in the background.
+bool collect(Program& program, pid_t pid, Collector& collector, trace::Writer& writer) {
   const auto work = [&] {
     collector.work(program.descriptor());
     program.attend();
@@ -95,22 +85,60 @@ Recorded record(const RecordOptions& options) {
   collector.process_ended(pid);
   const auto deadline = Clock::now() + kGraceForDescendants;
   while (program.has_descendants() && Clock::now() < deadline) work();
+  if (program.has_descendants() && go_on_in_background(collector)) return true;
+  collector.close();
+  return false;
+}
 
-  Recorded recorded{folder.path(), program.ending()->wait_status};
-  if (program.has_descendants() && go_on_in_background(collector)) {
-    recorded.notices.emplace_back(
-        "processes that the command started are still running; the recording goes on until they "
-        "end");
-  } else {
-    collector.close();
+}  // namespace
+
+Recorded record(const RecordOptions& options) {
+  Program program;
+  OutputFolder folder(options.output, options.command.at(0), options.replace);
+  const trace::Recording recording = describe_recording(options);
+  std::optional<trace::Writer> writer(std::in_place, folder.path(), recording);
+  std::optional<Collector> collector(std::in_place, *writer,
+                                     wire::Settings{.use_cycle_counter = cycle_counter_is_usable(),
+                                                    .api_calls = options.api_calls,
+                                                    .graphs = options.graphs});
+  Environment environment = traced_environment(collector->endpoint());
+  wire::ShortText found;
+  const wire::Obstacle* obstacle =
+      wire::obstacle_in(wire::find_on_path(options.command[0].c_str(), found));
+  if (obstacle != nullptr && obstacle->upsets_loader) leave_out_probe(environment);
+  const pid_t pid = program.start(options.command, environment.settings);
+  folder.commit();
+
+  Recorded recorded;
+  std::string failure;
+  try {
+    collector->expect(pid, recording.command, obstacle);
+    if (collect(program, pid, *collector, *writer)) {
+      recorded.notices.emplace_back(
+          "processes that the command started are still running; the recording goes on until they "
+          "end");
+    }
+    failure = writer->failure();
+  } catch (const std::exception& error) {
+    // The program still needs its signals passed on, and the user its exit status.
+    collector.reset();
+    writer.reset();
+    failure = fmt::format("the collector failed: {}", error.what());
+    program.wait();
   }
+  recorded.wait_status = program.ending()->wait_status;
+
   for (const std::string& variable : environment.displaced) {
     recorded.notices.push_back(
         fmt::format("{} named another tool, which this run did not load", variable));
   }
-  if (const std::string failure = writer.failure(); !failure.empty()) {
-    recorded.notices.push_back(failure + "; the trace ends there");
+  if (access(folder.path().c_str(), F_OK) != 0) {
+    recorded.notices.push_back(
+        fmt::format("'{}' was removed or renamed during the run", folder.path().string()));
+  } else {
+    recorded.trace = folder.path();
   }
+  if (!failure.empty()) recorded.notices.push_back(failure + "; the trace ends there");
   return recorded;
 }
 

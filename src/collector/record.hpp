@@ -17,7 +17,7 @@ struct RecordOptions {
 };
 
 struct Recorded {
-  std::filesystem::path trace;
+  std::filesystem::path trace;  // Empty if it has gone.
   int wait_status = 0;
   std::vector<std::string> notices;  // For the user, and not in the trace.
 };

@@ -1,6 +1,6 @@
 weft_plugin(weft-probe
-  chunk_pool.cpp connection.cpp descriptions.cpp events.cpp intern.cpp stream.cpp
-  thread_state.cpp)
+  child_environment.cpp chunk_pool.cpp connection.cpp descriptions.cpp events.cpp intern.cpp
+  process_hooks.cpp stream.cpp thread_state.cpp)
 weft_expose_headers(weft-probe PUBLIC probe)
 target_include_directories(weft-probe PRIVATE ${PROJECT_SOURCE_DIR}/include ${XXHASH_INCLUDE_DIR})
 target_link_libraries(weft-probe PUBLIC weft_wire)

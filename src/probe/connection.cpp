@@ -14,6 +14,7 @@
 #include <string_view>
 #include <utility>
 
+#include "probe/child_environment.hpp"
 #include "probe/probe.hpp"
 #include "probe/thread_state.hpp"
 #include "wire/handshake.hpp"
@@ -40,6 +41,7 @@ uint32_t arena_chunks = 0;
 bool read_endpoint() {
   const char* text = getenv(wire::kEndpointVariable);
   if (text == nullptr || std::strlen(text) != 48) return false;
+  remember_environment(text);
   for (uint64_t* number : {&endpoint.name, &endpoint.probe_secret, &endpoint.collector_secret}) {
     std::from_chars(text, text + 16, *number, 16);
     text += 16;
@@ -82,9 +84,13 @@ bool peer_is_stopped(int socket_fd) {
 }
 
 // Returns a descriptor of the arena, or -1.
-int ask_for_arena(const wire::Hello& hello) {
+int ask_for_arena(const wire::Hello& hello, uint32_t& chunks_granted) {
   const int fd = dial(0);
-  if (fd < 0) return -1;
+  if (fd < 0) {
+    // The child of a fork can still leave word in its parent's arena.
+    if (arena_address != nullptr) ++static_cast<wire::Header*>(arena_address)->children_cut_off;
+    return -1;
+  }
   int arena = -1;
   if (send(fd, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello) {
     for (int checks = 0, stopped = 0; checks < 10 * kPatienceSeconds && stopped < 10; ++checks) {
@@ -98,6 +104,7 @@ int ask_for_arena(const wire::Hello& hello) {
       if (arena >= 0 && message.welcome.secret != endpoint.collector_secret) {
         close(std::exchange(arena, -1));
       }
+      chunks_granted = std::min(message.welcome.chunks, hello.chunks);
       break;
     }
   }
@@ -128,11 +135,13 @@ bool open_connection(Connection& self) {
     if (!read_endpoint()) return false;
     arena_chunks = affordable_chunks();
   }
+  self.pid = getpid();
   const int fd = ask_for_arena({.secret = endpoint.probe_secret,
                                 .version = wire::kVersion,
-                                .pid = static_cast<uint32_t>(getpid()),
+                                .pid = static_cast<uint32_t>(self.pid),
                                 .chunks = arena_chunks,
-                                .forked = static_cast<uint32_t>(self.forked)});
+                                .forked = static_cast<uint32_t>(self.forked)},
+                               self.chunks);
   if (fd < 0) {
     // Zeros in place of the parent's arena shut the gates.
     if (arena_address != nullptr) map_arena(-1, MAP_PRIVATE | MAP_ANONYMOUS);
@@ -141,7 +150,6 @@ bool open_connection(Connection& self) {
   self.header = map_arena(fd, MAP_SHARED);
   close(fd);
   if (self.header == nullptr) return false;
-  self.chunks = arena_chunks;
   use_cycle_counter = self.header->settings.use_cycle_counter;
   return true;
 }

@@ -1,6 +1,8 @@
 // The process's link to its collector.
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 
 #include "probe/guards.hpp"
@@ -15,6 +17,9 @@ struct Connection {
   std::atomic<State> state;
   wire::Header* header;
   uint32_t chunks;
+  // Those past it are not accessible. The header has a copy, which a stray write can change.
+  std::atomic<uint32_t> chunks_opened;
+  pid_t pid;  // Not the caller's own in the child of a vfork.
   bool forked;
   std::atomic<bool> stalled;  // The collector has kept a thread waiting for too long.
 

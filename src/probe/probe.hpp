@@ -82,8 +82,9 @@ WEFT_EXPORT const wire::Settings* settings();
 using StreamNamer = void (*)(void* stream, std::string_view name);
 WEFT_EXPORT std::atomic<StreamNamer>& stream_namer();
 
-// Called before an _exit or an exec, which skip the handlers that exit() runs. An adapter that holds
-// records back sets it. It can be called from a signal handler, or in the child of a fork or vfork.
+// Called before an _exit or an exec, which skip the handlers that exit() runs. An adapter that
+// holds records back sets it. It can be called from a signal handler, or in the child of a fork or
+// vfork.
 using LastChance = void (*)();
 WEFT_EXPORT std::atomic<LastChance>& last_chance();
 

@@ -26,6 +26,17 @@ pthread_once_t exit_key_made = PTHREAD_ONCE_INIT;
 // The kernel puts more than this on the stack between a function and a handler that interrupts it.
 constexpr uintptr_t kLeastSignalFrame = 512;
 
+// The child of a vfork borrows a thread's state, and must not leave its own id there.
+uint32_t own_thread_id() {
+  const Connection* self = connection();
+  clockid_t clock = 0;
+  if (self != nullptr && self->pid != getpid() &&
+      pthread_getcpuclockid(pthread_self(), &clock) == 0) {
+    return ~(clock >> 3);  // The kernel's encoding, of the id that libc has for the thread.
+  }
+  return static_cast<uint32_t>(syscall(SYS_gettid));
+}
+
 // Threads are often named after their first event.
 void send_name_if_changed(ThreadState& thread) {
   auto* open = std::ranges::find_if(thread.streams, [](const Stream& stream) {
@@ -82,7 +93,7 @@ Lane add_lane(const char* name) {
 
 ThreadIdentity ThreadState::identity() {
   if (known_identity.serial == 0) {
-    const auto tid = static_cast<uint32_t>(syscall(SYS_gettid));
+    const uint32_t tid = own_thread_id();
     if (last_identity.tid != tid) last_identity = {tid, ++threads_seen};
     known_identity = last_identity;
   }

@@ -51,7 +51,7 @@ struct Header {
   // The collector's controls. WEFT_SCOPE reads this line, so nothing here is written often.
   alignas(64) std::atomic<uint8_t> recording;
 
-  // Changes whenever the collector shows life. Threads that wait for a chunk sleep on it.
+  // Changes whenever the collector has recycled chunks. Threads that wait for one sleep on it.
   alignas(64) std::atomic<uint32_t> heartbeat;
   std::atomic<uint32_t> waiters;
 
@@ -61,6 +61,7 @@ struct Header {
   std::atomic<uint32_t> streams;
   std::atomic<uint32_t> backlog;  // Chunks taken since the collector last looked.
   std::atomic<uint64_t> lost_events;
+  std::atomic<uint32_t> children_cut_off;  // Forks that could not reach the collector.
 };
 static_assert(sizeof(Header) <= 4096);
 static_assert(std::atomic<uint64_t>::is_always_lock_free);

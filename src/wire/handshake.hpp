@@ -48,6 +48,8 @@ struct Hello {
 
 struct Welcome {
   uint64_t secret;
+  uint32_t chunks;  // Fewer than were asked for if the collector is under a limit.
+  uint32_t unused = 0;
 };
 
 // A Welcome and the descriptor that travels with it, laid out for sendmsg and recvmsg.

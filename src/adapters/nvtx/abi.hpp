@@ -1,5 +1,5 @@
 // The part of NVTX's injection interface that Weft uses. It is the same in NVTX 2 and 3, and is
-// declared here so that Weft needs no CUDA toolkit to record NVTX. A unit test checks it against
+// declared here so that Weft needs no CUDA toolkit to record NVTX. A test checks it against
 // NVIDIA's headers.
 #pragma once
 
