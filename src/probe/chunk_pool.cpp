@@ -22,7 +22,7 @@ ChunkIndex take_free(Connection& connection) {
   std::atomic<uint64_t>& list = connection.header->free_list;
   for (uint64_t seen = list.load(); static_cast<ChunkIndex>(seen) != kNoChunk;) {
     const auto first = static_cast<ChunkIndex>(seen);
-    if (first >= connection.chunks) break;
+    if (first > connection.chunks_opened) break;
     const ChunkIndex second = connection.chunk(first)->link.load(std::memory_order_relaxed);
     if (list.compare_exchange_weak(seen, wire::next_free_list(seen, second))) return first;
   }
@@ -32,10 +32,13 @@ ChunkIndex take_free(Connection& connection) {
 ChunkIndex take_fresh(Connection& connection) {
   wire::Header& header = *connection.header;
   const uint32_t budget = std::min(wire::kBacklogChunks + header.streams, connection.chunks - 1);
-  for (uint32_t touched = header.chunks_touched; touched < budget;) {
-    const ChunkIndex index = touched + 1;
+  for (uint32_t opened = connection.chunks_opened; opened < budget;) {
+    const ChunkIndex index = opened + 1;
     if (mprotect(connection.chunk(index), wire::kChunkBytes, PROT_READ | PROT_WRITE) != 0) break;
-    if (header.chunks_touched.compare_exchange_strong(touched, index)) return index;
+    if (connection.chunks_opened.compare_exchange_strong(opened, index)) {
+      ++header.chunks_touched;
+      return index;
+    }
   }
   return kNoChunk;
 }

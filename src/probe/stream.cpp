@@ -116,7 +116,9 @@ void Stream::recover() {
     ++connection->header->streams;  // Widens the budget by the chunk that may be lost.
   }
   taking = false;
-  if (chunk != nullptr) cursor = chunk->words.data() + chunk->length;
+  if (chunk != nullptr) {
+    cursor = chunk->words.data() + std::min<size_t>(chunk->length, wire::Chunk::kWords);
+  }
   start_dropping(depth);
 }
 
