@@ -23,6 +23,12 @@ def build(tmp_path_factory):
     return Compiler(tmp_path_factory.mktemp("programs")).build
 
 
+@pytest.fixture(scope="session")
+def ranges(build):
+    """The program for tests that need nothing special: see programs/ranges.c."""
+    return build("ranges.c")
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():
     """Under WEFT_TEST_ALL a skip is a failure, unless installing something could not help."""

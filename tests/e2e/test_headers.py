@@ -61,9 +61,10 @@ def test_library_that_is_loaded_again_and_again(weft, build):
 
 
 def test_static_program_runs_and_is_named(weft, build):
-    trace = weft.record(build("annotated.c", "-static"))
+    trace = weft.record(build("annotated.c", "-static"), flags=())
     trace.assert_holds({}, unfollowed_processes=1)
-    assert "annotated" in trace.run.stderr and "static" in trace.run.stderr
+    assert "annotated is static" in trace.run.stderr
+    assert "no annotations" not in trace.run.stderr
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "undefined"])

@@ -1,6 +1,6 @@
 /* load_library PATH TIMES: loads a library, calls its annotate() and unloads it. */
 #include "testing.h"
-/* after testing.h */
+
 #include <dlfcn.h>
 
 int main(int argc, char** argv) {

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,11 @@ def need_nvtx():
     found = [root / "include" for root in roots if (root / "include/nvtx3").is_dir()]
     need(found, "NVTX's headers")
     return ["-isystem", found[0], "-ldl"]
+
+
+def need_namespaces(*kinds):
+    """Returns the start of a command that runs in new namespaces, such as "--pid"."""
+    command = [need_command("unshare"), "--user", "--map-root-user", *kinds]
+    allowed = subprocess.run([*command, "true"], capture_output=True).returncode == 0
+    need_from_machine(allowed, "permission to make namespaces")
+    return command

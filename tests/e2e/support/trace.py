@@ -10,6 +10,11 @@ FINISHED_SLICES = (
     "(select * from slice where category is not 'metadata'"
     " and extract_arg(arg_set_id, 'debug.unfinished') is null)"
 )
+THREADS_OF_SLICES = (
+    "(select slice.name, thread.name thread_name, upid from slice"
+    " join thread_track on thread_track.id = track_id join thread using (utid)"
+    " where category = 'user')"
+)
 IMPORT_ERRORS = "select name from stats where severity in ('error', 'data_loss') and value > 0"
 
 

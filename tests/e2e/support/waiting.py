@@ -26,5 +26,17 @@ def read_until(descriptor, ending):
     return seen.decode()
 
 
+def _state_and_parent(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[:2]
+    except OSError:
+        return None, None
+
+
 def is_stopped(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("T")
+    return _state_and_parent(pid)[0] == "T"
+
+
+def children_of(parent):
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    return [pid for pid in pids if _state_and_parent(pid)[1] == str(parent)]

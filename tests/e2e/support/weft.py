@@ -79,6 +79,12 @@ class Job:
         assert self.process.returncode == status, self.stderr
         return self
 
+    def assert_complains(self, message):
+        """All that it printed is one line of error, which holds the message."""
+        assert self.stdout == ""
+        assert self.stderr.startswith("weft: ") and self.stderr.count("\n") == 1
+        assert message in self.stderr
+
     def end(self):
         if self.process.returncode is None:
             with contextlib.suppress(ProcessLookupError):
