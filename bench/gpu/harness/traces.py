@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import ctypes
 import io
 import sqlite3
 from collections import Counter
@@ -16,16 +17,16 @@ DIRECTIONS = ("?", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD
 
 @dataclass
 class Operations:
-    # By mangled name, by "copy DIRECTION" and "memset".
+    # By demangled name, by "copy DIRECTION" and "memset".
     counts: Counter[str] = field(default_factory=Counter)
     kernel_ns: Counter[str] = field(default_factory=Counter)
 
-    def add_kernels(self, symbol: str, count: int, total_ns: int) -> None:
-        self.counts[symbol] += count
-        self.kernel_ns[symbol] += total_ns
+    def add_kernels(self, name: str, count: int, total_ns: int) -> None:
+        self.counts[name] += count
+        self.kernel_ns[name] += total_ns
 
     def kernel_count(self) -> int:
-        return sum(self.counts[symbol] for symbol in self.kernel_ns)
+        return sum(self.counts[name] for name in self.kernel_ns)
 
 
 def read_weft(weft: Path, trace: Path, deadline: Deadline) -> Operations:
@@ -34,12 +35,20 @@ def read_weft(weft: Path, trace: Path, deadline: Deadline) -> Operations:
     for row in csv.DictReader(io.StringIO(table)):
         count = int(row["count"])
         if row["category"] == "kernel":
-            operations.add_kernels(row["symbol"] or row["name"], count, int(row["total_ns"]))
+            operations.add_kernels(row["name"], count, int(row["total_ns"]))
         elif row["category"] == "copy":
             operations.counts[f"copy {row['name'].split()[1]}"] += count
         elif row["category"] == "memset":
             operations.counts["memset"] += count
     return operations
+
+
+def demangle(symbol: str) -> str:
+    """Spells a name as Weft does. nsys has a demangler of its own, which differs in details."""
+    function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    function.restype = ctypes.c_char_p
+    name: bytes | None = function(symbol.encode(), None, None, None)
+    return name.decode() if name and symbol.startswith("_Z") else symbol
 
 
 def read_nsys(nsys: Path, trace: Path, deadline: Deadline) -> Operations:
@@ -52,7 +61,7 @@ def read_nsys(nsys: Path, trace: Path, deadline: Deadline) -> Operations:
             "SELECT value, count(*), sum(end - start) FROM CUPTI_ACTIVITY_KIND_KERNEL"
             " JOIN StringIds ON id = coalesce(mangledName, demangledName) GROUP BY value"
         ):
-            operations.add_kernels(symbol, count, total_ns)
+            operations.add_kernels(demangle(symbol), count, total_ns)
         for kind, count in database.execute(
             "SELECT copyKind, count(*) FROM CUPTI_ACTIVITY_KIND_MEMCPY GROUP BY copyKind"
         ):

@@ -9,7 +9,8 @@ endif()
 if(cupti_version GREATER_EQUAL 26) # CUDA 12.8
   message(STATUS "CUDA adapter: built with the headers in ${CUPTI_INCLUDE_DIR}")
   weft_plugin(weft-cuda
-    activity.cpp api_calls.cpp broker.cpp buffer_pool.cpp call_kinds.cpp cupti.cpp diagnose.cpp
+    activity.cpp api_calls.cpp broker.cpp buffer_pool.cpp call_kinds.cpp cupti.cpp delivery.cpp
+    diagnose.cpp
     flusher.cpp guest.cpp guest_buffers.cpp stand_ins.cpp)
   add_library(weft_cuda_headers INTERFACE)
   target_include_directories(weft_cuda_headers SYSTEM INTERFACE

@@ -22,10 +22,10 @@ Broker::Broker(Cupti cupti, const wire::Settings& settings)
     : cupti_(std::move(cupti)),
       links_(settings.first_link),
       calls_(cupti_, links_, settings.api_calls),
-      activity_(links_),
-      flusher_(cupti_, buffers_),
       host_{&cupti_, &calls_},
-      guest_(host_) {}
+      guest_(host_),
+      delivery_(cupti_, links_, guest_.buffers),
+      flusher_(cupti_, delivery_) {}
 
 Broker* Broker::instance() {
   State untried = State::kUntried;
@@ -62,12 +62,12 @@ std::string Broker::start(const wire::Settings& settings) {
   cupti_.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
   const auto lend = [](uint8_t** buffer, size_t* bytes, size_t* most_records) {
     const probe::KeepErrno keep_errno;
-    *buffer = broker->buffers_.lend();
+    *buffer = broker->delivery_.buffers.lend();
     *bytes = *buffer != nullptr ? BufferPool::kBufferBytes : 0;
     *most_records = 0;
   };
   const auto take = [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used) {
-    broker->take_buffer(buffer, used);
+    broker->delivery_.take(buffer, used);
   };
   CUptiResult result = cupti_.cuptiActivityRegisterCallbacks(lend, take);
   const auto enable = [&](CUpti_ActivityKind kind) {
@@ -108,31 +108,6 @@ void Broker::enable_callbacks() {
       if (calls_.wants(domain, id)) cupti_.cuptiEnableCallback(1, host_.subscriber, domain, id);
     }
   }
-}
-
-void Broker::take_buffer(uint8_t* buffer, size_t used) {
-  const probe::KeepErrno keep_errno;
-  const std::scoped_lock lock(delivery_);
-  const bool has_guest = guest_.buffers.begin_delivery();
-  const auto next_after = [&](CUpti_Activity* record) {
-    return cupti_.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS ? record
-                                                                                     : nullptr;
-  };
-  for (CUpti_Activity* record = used > 0 ? next_after(nullptr) : nullptr; record != nullptr;) {
-    CUpti_Activity* next = next_after(record);
-    activity_.record(*record);
-    if (has_guest) {
-      guest_.buffers.offer(
-          {reinterpret_cast<const uint8_t*>(record),
-           next != nullptr ? reinterpret_cast<const uint8_t*>(next) : buffer + used});
-    }
-    record = next;
-  }
-  size_t dropped = 0;
-  cupti_.cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
-  if (dropped > 0)
-    probe::report_problem(problem::kLostDeviceRecords, dropped, "CUPTI had no room for them");
-  buffers_.take_back(buffer, used);
 }
 
 void Broker::name_stream(void* stream, std::string_view name) const {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 
-#include "adapters/cuda/activity.hpp"
 #include "adapters/cuda/api_calls.hpp"
 #include "adapters/cuda/flusher.hpp"
 #include "adapters/cuda/guest.hpp"
@@ -26,18 +24,15 @@ class Broker {
   // Returns why it failed, or nothing.
   std::string start(const wire::Settings& settings);
   void enable_callbacks();
-  void take_buffer(uint8_t* buffer, size_t used);
   void name_stream(void* stream, std::string_view name) const;
 
   Cupti cupti_;
   Links links_;
   ApiCalls calls_;
-  std::mutex delivery_;
-  Activity activity_;
-  BufferPool buffers_;
-  Flusher flusher_;
   Guest::Host host_;
   Guest guest_;
+  Delivery delivery_;
+  Flusher flusher_;
 };
 
 }  // namespace weft::cuda

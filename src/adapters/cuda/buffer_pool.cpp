@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace weft::cuda {
 namespace {
@@ -15,21 +16,21 @@ constexpr size_t kMaxSpare = (16 << 20) / BufferPool::kBufferBytes;
 uint8_t* BufferPool::lend() {
   const std::scoped_lock lock(mutex_);
   if (spare_.empty()) {
-    void* fresh = mmap(nullptr, kBufferBytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    void* fresh =
+        mmap(nullptr, kBufferBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (fresh == MAP_FAILED) return nullptr;
     spare_.push_back(static_cast<uint8_t*>(fresh));
   }
-  lent_.push_back(spare_.back());
+  loans_.push_back({spare_.back()});
   spare_.pop_back();
-  return lent_.back();
+  return loans_.back().buffer;
 }
 
 void BufferPool::take_back(uint8_t* buffer, size_t used) {
   if (buffer == nullptr) return;
   std::memset(buffer, 0, used);
   const std::scoped_lock lock(mutex_);
-  std::erase(lent_, buffer);
+  std::erase_if(loans_, [buffer](const Loan& loan) { return loan.buffer == buffer; });
   if (spare_.size() < kMaxSpare) {
     spare_.push_back(buffer);
   } else {
@@ -41,7 +42,16 @@ void BufferPool::take_back(uint8_t* buffer, size_t used) {
 bool BufferPool::any_records_held() {
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(
-      lent_, [](const uint8_t* buffer) { return __atomic_load_n(buffer, __ATOMIC_RELAXED) != 0; });
+      loans_, [](const Loan& loan) { return __atomic_load_n(loan.buffer, __ATOMIC_RELAXED) != 0; });
+}
+
+std::vector<uint8_t*> BufferPool::overdue() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<uint8_t*> buffers;
+  for (Loan& loan : loans_) {
+    if (std::exchange(loan.was_seen, true)) buffers.push_back(loan.buffer);
+  }
+  return buffers;
 }
 
 }  // namespace weft::cuda

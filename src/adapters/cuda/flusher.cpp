@@ -59,9 +59,10 @@ void Flusher::run() {
     sleep_while(request_, kNone, kIntervalMillis);
     const uint32_t request = request_;
     cupti_->cuptiActivityFlushAll(0);
+    delivery_->read_held_buffers();
     if (request == kNone) continue;
 
-    for (int waited = 0; waited < kMillisForWorkInFlight && buffers_->any_records_held();
+    for (int waited = 0; waited < kMillisForWorkInFlight && delivery_->buffers.any_records_held();
          waited += 5) {
       sleep_while(request_, request, 5);
       cupti_->cuptiActivityFlushAll(0);

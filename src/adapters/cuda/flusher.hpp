@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "adapters/cuda/buffer_pool.hpp"
 #include "adapters/cuda/cupti.hpp"
+#include "adapters/cuda/delivery.hpp"
 
 namespace weft::cuda {
 
@@ -14,7 +14,7 @@ namespace weft::cuda {
 // CUPTI waits for a buffer to fill, and a kill would lose all of that.
 class Flusher {
  public:
-  Flusher(const Cupti& cupti, BufferPool& buffers) : cupti_(&cupti), buffers_(&buffers) {}
+  Flusher(const Cupti& cupti, Delivery& delivery) : cupti_(&cupti), delivery_(&delivery) {}
 
   bool start();
 
@@ -29,7 +29,7 @@ class Flusher {
   void run();
 
   const Cupti* cupti_;
-  BufferPool* buffers_;
+  Delivery* delivery_;
   pid_t owner_ = 0;  // The child of a fork has no such thread.
   std::atomic<uint32_t> request_ = kNone;
 };

@@ -1,0 +1,110 @@
+"""The CUDA adapter on a real GPU. test_cuda_replay.py covers what can be checked without one."""
+
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import ROOT
+from support.compiler import PROGRAMS
+from support.needs import need_from_machine
+
+TORCH_JOBS = PROGRAMS / "torch_jobs.py"
+STEPS = 20
+
+
+@pytest.fixture(autouse=True)
+def gpu():
+    need_from_machine(Path("/dev/nvidiactl").exists(), "an NVIDIA GPU")
+
+
+@pytest.fixture(scope="session")
+def python():
+    finds_torch = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('torch'))"
+    need_from_machine(subprocess.run(["python3", "-c", finds_torch]).returncode == 0, "PyTorch")
+    return "python3"
+
+
+@pytest.fixture
+def device_work(build):
+    return build("device_work.cu", "-arch=native")
+
+
+def count(trace, part, category="kernel"):
+    rows = trace.stats()
+    return sum(row["count"] for row in rows if row["category"] == category and part in row["name"])
+
+
+def test_doctor_finds_the_gpu(weft):
+    checks = json.loads(weft("doctor", "--format", "json").stdout)
+    assert [check["works"] for check in checks if check["name"] == "CUDA"] == [True]
+
+
+def test_the_example(weft, build):
+    trace = weft.record(build(ROOT / "examples/streams.cu", "-arch=native"), 5)
+    counts = trace.counts()
+    assert counts["void relax<500>(float*)"] == counts["scale(float*, float)"] == 5
+    assert counts["copy HtoD pinned"] == counts["copy DtoH pageable"] == counts["copy DtoD"] == 5
+    assert counts["memset"] == counts["cudaGraphLaunch"] == 5
+    assert trace.by_name("failed") == {"cudaMalloc": 1}
+    assert trace.problems() == {}
+
+
+@pytest.mark.parametrize(
+    ("how", "counted", "spins"),
+    [("threads", 8100, 1), ("in-flight", 200, 1), ("_exit", 100, 1), ("reset", 100, 2), ("spin", 100, 2)],
+)
+def test_every_kernel_is_kept(weft, device_work, how, counted, spins):
+    trace = weft.record(device_work, how)
+    assert (count(trace, "counted"), count(trace, "spin")) == (counted, spins)
+    assert trace.problems() == {}
+
+
+@pytest.mark.parametrize("how", ["deep-queue", "spin-killed"])
+def test_a_kill_loses_at_most_100_ms_of_finished_work(weft, device_work, how):
+    trace = weft.record(device_work, how, status=-signal.SIGKILL)
+    assert count(trace, "counted") >= int(trace.run.stdout) >= 100
+    assert trace.info()["started_before_launch"] == 0
+
+
+def test_data_loader_workers(weft, python):
+    trace = weft.record(python, TORCH_JOBS, "data_loader")
+    assert (count(trace, "erfinv"), count(trace, "sample", "user")) == (STEPS, 4 * STEPS)
+    assert trace.info()["lost_events"] == 0
+
+
+def test_torchrun(weft, python):
+    torchrun = [python, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    loopback = ["--master-addr=127.0.0.1", "--local-addr=127.0.0.1"]
+    trace = weft.record(*torchrun, *loopback, TORCH_JOBS, "distributed", env={"GLOO_SOCKET_IFNAME": "lo"})
+    assert count(trace, "erfinv") == 2 * STEPS
+    assert len(trace.info()["devices"]) == 1
+
+
+def test_killed_in_mid_step(weft, python):
+    trace = weft.record(python, TORCH_JOBS, "killed", status=-signal.SIGKILL)
+    assert count(trace, "erfinv") == STEPS
+    assert trace.unfinished() == {"last step": 1}
+
+
+def test_pytorch_operators_group_by_name(weft, python):
+    trace = weft.record(python, TORCH_JOBS, "annotated")
+    (operator,) = (row for row in trace.stats() if row["name"] == "aten::erfinv")
+    (kernel,) = (row for row in trace.stats() if row["category"] == "kernel" and "erfinv" in row["name"])
+    assert (operator["count"], operator["launched_ns"]) == (STEPS, kernel["total_ns"])
+
+
+@pytest.mark.parametrize(("order", "rounds"), [("first", 4), ("later", 5)])
+@pytest.mark.parametrize("teardown", ["0", "1"])
+def test_torch_profiler_and_weft_both_see_all(weft, python, order, rounds, teardown):
+    command = [python, TORCH_JOBS, "profiled", order]
+    alone = weft.launch(*command, env={"TEARDOWN_CUPTI": "0"})
+    trace = weft.record(*command, env={"TEARDOWN_CUPTI": teardown})
+    assert count(trace, "erfinv") == rounds * STEPS
+    assert trace.info()["lost_events"] == trace.info()["without_launch"] == 0
+    for seen, wanted in zip(json.loads(trace.run.stdout), json.loads(alone.finish().stdout), strict=True):
+        assert seen["kernels"] == seen["linked"] == STEPS
+        assert (seen["launches"], seen["device_events"]) == (wanted["launches"], wanted["device_events"])
+        assert seen["kernel_us"] == pytest.approx(wanted["kernel_us"], rel=0.25)
+        assert 0 < seen["least_delay_us"] < 5000
