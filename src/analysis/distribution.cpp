@@ -17,9 +17,8 @@ void Distribution::keep(Nanos duration, std::atomic<uint32_t>& kept) {
     return;
   }
   values_.push_back(duration);
-  if (values_.size() % kReportEvery == 0 && (kept += kReportEvery) > kExactValues) {
-    become_histogram();
-  }
+  if (values_.size() % kReportEvery != 0) return;
+  if (kept.fetch_add(kReportEvery) + kReportEvery > kExactValues) become_histogram();
 }
 
 void Distribution::count_in(size_t bucket, uint64_t count) {

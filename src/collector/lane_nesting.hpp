@@ -28,7 +28,8 @@ class LaneNesting {
     if (hidden_.empty()) return;
     count = std::min(count, hidden_.back().count);
     hidden_count_ -= count;
-    if ((hidden_.back().count -= count) == 0) hidden_.pop_back();
+    hidden_.back().count -= count;
+    if (hidden_.back().count == 0) hidden_.pop_back();
     floor_ = hidden_.empty() ? 0 : hidden_.back().above;
   }
 

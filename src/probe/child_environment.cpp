@@ -95,7 +95,7 @@ void remember_environment(const char* endpoint) {
   const std::string_view path = keep(library.dli_fname, probe_path);
   settings[0] = {wire::kEndpointVariable, "", keep(endpoint, endpoint_text)};
   settings[1] = {wire::kCuptiVariable, "", keep(getenv(wire::kCuptiVariable), cupti_path)};
-  std::ranges::copy(wire::loader_settings({path.data(), path.rfind('/') + 1}), &settings[2]);
+  std::ranges::copy(wire::loader_settings(wire::first(path, path.rfind('/') + 1)), &settings[2]);
 }
 
 // access() asks as the real user and without capabilities, much as the new program will.

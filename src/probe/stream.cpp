@@ -5,19 +5,17 @@
 
 #include "probe/chunk_pool.hpp"
 #include "probe/thread_state.hpp"
+#include "wire/text.hpp"
 
 namespace weft::probe {
 namespace {
 
+using wire::first;
 using wire::Op;
 
 constexpr size_t kRestateWords = wire::Shape{.values = 2}.words();
 constexpr size_t kMaxLaneName = 256;
-
-// Unlike substr, this needs nothing from libstdc++.
-std::string_view first(std::string_view text, size_t bytes) {
-  return {text.data(), std::min(text.size(), bytes)};
-}
+constexpr char kSeparator = '\0';
 
 // Keeps stores in the order that recover() relies on.
 void in_this_order() { std::atomic_signal_fence(std::memory_order_seq_cst); }
@@ -141,7 +139,8 @@ bool Stream::write_long(Op op, uint16_t slot, Values values, std::string_view te
 }
 
 bool Stream::write_field(std::string_view text) {
-  return write({.op = Op::kText, .text = text}) && write({.op = Op::kText, .text = {"", 1}});
+  return write({.op = Op::kText, .text = text}) &&
+         write({.op = Op::kText, .text = {&kSeparator, 1}});
 }
 
 }  // namespace weft::probe

@@ -126,7 +126,7 @@ void wipe_thread_state() {
 Stream* stream_for_interruption(Stream& busy, uintptr_t stack, bool is_end) {
   Stream& spare = (&busy)[1];
   // An end with nothing open on the spare stream is not a handler's.
-  if (may_be_in_progress(busy, stack) && !(is_end && spare.depth == 0)) {
+  if (may_be_in_progress(busy, stack) && (!is_end || spare.depth > 0)) {
     if (spare.busy == 0) return &spare;
     if (may_be_in_progress(spare, stack)) return nullptr;
     spare.recover();

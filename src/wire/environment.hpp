@@ -6,6 +6,8 @@
 #include <array>
 #include <string_view>
 
+#include "wire/text.hpp"
+
 namespace weft::wire {
 
 inline constexpr const char* kProbeLibrary = "libweft-probe.so";
@@ -55,8 +57,7 @@ inline LoaderSettings loader_settings(std::string_view folder) {
 inline char* copy_without_probe(std::string_view preloads, char* out) {
   char* const start = out;
   while (!preloads.empty()) {
-    const std::string_view library(preloads.data(),
-                                   std::min(preloads.find_first_of(": "), preloads.size()));
+    const std::string_view library = first(preloads, preloads.find_first_of(": "));
     preloads.remove_prefix(std::min(library.size() + 1, preloads.size()));
     if (library.empty() || library.ends_with(kProbeLibrary)) continue;
     if (out != start) *out++ = ':';

@@ -10,13 +10,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
-#include <initializer_list>
 #include <string_view>
 #include <tuple>
+
+#include "wire/text.hpp"
 
 // The linker's name for the ELF header of the library or program that this is compiled into.
 extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;
@@ -34,21 +34,6 @@ inline constexpr Obstacle kPrivileged{" is setuid, setgid or has capabilities", 
 inline constexpr Obstacle kOtherMachine{" is 32-bit, or for another processor", true};
 inline constexpr Obstacle kOtherLibc{" is built for musl", true};
 
-// Short, since it goes on stacks that may be small.
-using ShortText = std::array<char, 1024>;
-
-// What doesn't fit is cut off.
-inline const char* join(ShortText& text, std::initializer_list<std::string_view> parts) {
-  size_t size = 0;
-  for (const std::string_view part : parts) {
-    const size_t taken = std::min(part.size(), text.size() - 1 - size);
-    std::copy_n(part.data(), taken, text.data() + size);
-    size += taken;
-  }
-  text[size] = '\0';
-  return text.data();
-}
-
 inline bool is_runnable(const char* path, struct stat& file) {
   return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
 }
@@ -63,7 +48,8 @@ inline const char* find_on_path(const char* command, ShortText& path) {
     if (is_runnable(join(path, {folder, folder.empty() ? "" : "/", command}), file)) {
       return path.data();
     }
-    if (*(folders += folder.size()) == '\0') return "";
+    folders += folder.size();
+    if (*folders == '\0') return "";
   }
 }
 
@@ -74,13 +60,22 @@ bool read_at(int fd, uint64_t offset, Value& value) {
   return pread(fd, &value, sizeof value, static_cast<off_t>(offset)) == sizeof value;
 }
 
+// In a user namespace the kernel shows an owner from outside as nobody, and ignores setuid for it.
+inline bool has_foreign_owner(const struct stat& file) {
+  constexpr uid_t kNobody = 65534;
+  constexpr ino_t kFirstUserNamespace = 0xeffffffd;
+  struct stat own{};
+  return file.st_uid == kNobody && stat("/proc/self/ns/user", &own) == 0 &&
+         own.st_ino != kFirstUserNamespace;
+}
+
 inline bool gains_privileges(const char* path, const struct stat& file) {
   const bool asks = ((file.st_mode & S_ISUID) != 0 && file.st_uid != getuid()) ||
                     ((file.st_mode & S_ISGID) != 0 && file.st_gid != getgid()) ||
                     (getuid() != 0 && getxattr(path, "security.capability", nullptr, 0) > 0);
   struct statvfs mount{};
-  return asks && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1 && statvfs(path, &mount) == 0 &&
-         (mount.f_flag & ST_NOSUID) == 0;
+  return asks && !has_foreign_owner(file) && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1 &&
+         statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID) == 0;
 }
 
 inline bool has_library_name(int fd, uint64_t dynamic_section) {

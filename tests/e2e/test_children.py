@@ -14,7 +14,7 @@ from support.trace import THREADS_OF_SLICES
 from support.waiting import wait_until
 from support.weft import PROBE
 
-NOBODY = 65534
+OTHER_USER = 1
 CALLS = [
     *("execve", "execv", "execvp", "execvpe", "execl", "execlp", "execle", "fexecve", "execveat"),
     *("vfork", "posix_spawn", "posix_spawnp", "system", "popen"),
@@ -151,7 +151,7 @@ def test_setuid_program_is_named(weft, ranges, launcher):
     need_from_machine(os.getuid() == 0, "the privilege to make a setuid program")
     need_from_machine(not os.statvfs(weft.folder).f_flag & os.ST_NOSUID, "setuid in its /tmp")
     program = Path(shutil.copy(ranges, weft.folder))
-    os.chown(program, NOBODY, NOBODY)
+    os.chown(program, OTHER_USER, OTHER_USER)
     program.chmod(0o4755)
     trace = weft.record(*launcher, program, "child", 1)
     trace.assert_holds({}, unfollowed_processes=1)

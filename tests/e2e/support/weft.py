@@ -13,7 +13,7 @@ PROBE = BINARY.parent.parent / "lib/weft/libweft-probe.so"
 
 
 class Weft:
-    """Runs weft in `folder`. In each method `env` adds variables, and other keywords go to Popen."""
+    """Runs weft in `folder`. In each method `env` adds variables; other keywords go to Popen."""
 
     def __init__(self, folder):
         self.folder = folder
