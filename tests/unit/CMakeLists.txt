@@ -7,12 +7,14 @@ target_include_directories(weft_test_support PUBLIC .)
 target_link_libraries(weft_test_support PUBLIC weft_trace)
 
 add_executable(weft-tests
+  analysis_test.cpp
   base_test.cpp
   encoding_test.cpp
   events_test.cpp
   files_test.cpp
   perfetto_test.cpp)
-target_link_libraries(weft-tests PRIVATE weft_formats weft_test_support GTest::gmock GTest::gtest_main)
+target_link_libraries(weft-tests PRIVATE
+  weft_analysis weft_formats weft_test_support GTest::gmock GTest::gtest_main)
 target_compile_definitions(weft-tests PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(weft-tests)
 
