@@ -1,7 +1,6 @@
 #include "cli/config_file.hpp"
 
 #include <fcntl.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <cctype>
@@ -25,23 +24,6 @@ std::string text_of(const toml::node& value, std::string_view key, const std::st
               value.source().begin.line, key);
 }
 
-// PowerShell's ">" and Notepad's "Unicode" write UTF-16, which starts with a byte order mark.
-std::string from_utf16(std::string text, const std::string& path) {
-  std::string converted(2 * text.size(), '\0');
-  char* in = text.data();
-  char* out = converted.data();
-  size_t in_left = text.size();
-  size_t out_left = converted.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) != -1) {
-    iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-  }
-  if (in_left > 0) throw Error("cannot read '{}' as UTF-16; save it as UTF-8", path);
-  converted.resize(converted.size() - out_left);
-  return converted;
-}
-
 }  // namespace
 
 std::vector<std::pair<std::string, std::string>> read_config_file(
@@ -52,7 +34,6 @@ std::vector<std::pair<std::string, std::string>> read_config_file(
   text.resize(read_at(file.get(), 0, text.data(), text.size()));
   if (text.size() > kMaxBytes)
     throw Error("'{}' is over 16 KiB, too large for settings", path.string());
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text, path);
 
   try {
     std::vector<std::pair<std::string, std::string>> settings;

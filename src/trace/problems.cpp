@@ -33,7 +33,7 @@ constexpr auto kExplanations = std::to_array<Explanation>({
     {problem::kCorruptBuffers, "Event buffers that the program overwrote",
      "Their events are missing; look for a stray write, say with AddressSanitizer."},
     {problem::kUnfollowedProcesses, "Processes that could not be followed",
-     "Their events are missing."},
+     "Any events of theirs are missing."},
     {problem::kDeviceNotTraced, "Processes whose device work could not be recorded",
      "`weft doctor` checks the set-up."},
     {problem::kDeviceTracingGaps, "Gaps in the record of device work",

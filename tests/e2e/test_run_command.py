@@ -85,10 +85,9 @@ def test_command_line_then_variables_then_file(weft):
     assert files(weft) == ["from-file", "from-line", "from-variable", "weft.toml"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_config_as_windows_saves_it(weft, encoding):
-    mark = "\ufeff" if encoding == "utf-16-be" else ""
-    text = mark + '# settings\r\nOutput = "café😀"\r\nquiet = true'
+    text = '# settings\r\nOutput = "café😀"\r\nquiet = true'
     (weft.folder / "weft.toml").write_bytes(text.encode(encoding))
     assert weft("run", "--config", "weft.toml", "--", "true").stderr == ""
     assert files(weft) == ["café😀", "weft.toml"]
