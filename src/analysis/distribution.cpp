@@ -43,16 +43,23 @@ void Distribution::merge(Distribution&& other) {
   max_ = std::max(max_, other.max_);
   if (count_ <= kExactValues) {
     values_.insert(values_.end(), other.values_.begin(), other.values_.end());
+    values_.push_back(other.first_);
     return;
   }
   become_histogram();
   other.become_histogram();
+  count_in(bucket_of(other.first_), 1);
   for (size_t bucket = other.values_.size(); bucket-- > 0;) count_in(bucket, other.values_[bucket]);
 }
 
 void Distribution::seal() {
-  if (count_ > kExactValues) become_histogram();
-  if (!is_histogram_) std::ranges::sort(values_);
+  if (count_ > kExactValues) {
+    become_histogram();
+    count_in(bucket_of(first_), 1);
+  } else if (count_ > 1) {
+    values_.push_back(first_);
+    std::ranges::sort(values_);
+  }
 }
 
 // The sum of the differences from first_.
@@ -72,7 +79,7 @@ Nanos Distribution::standard_deviation() const {
 }
 
 Nanos Distribution::percentile(double fraction) const {
-  if (count_ == 0) return 0;
+  if (count_ < 2) return first_;
   const double position = fraction * static_cast<double>(count_ - 1);
   const auto below = static_cast<uint64_t>(position);
   const Nanos low = value_at(below);

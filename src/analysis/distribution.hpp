@@ -25,10 +25,13 @@ class Distribution {
 
   // `kept` is shared by all parts of one set. It keeps their exact values within one limit.
   void add(Nanos duration, std::atomic<uint32_t>& kept) {
-    if (count_++ == 0) first_ = duration;
     add_to(total_, duration);
     min_ = std::min(min_, duration);
     max_ = std::max(max_, duration);
+    if (count_++ == 0) [[unlikely]] {
+      first_ = duration;
+      return;
+    }
     const auto deviation = static_cast<double>(duration - first_);
     squares_ += deviation * deviation;
     if (const size_t bucket = bucket_of(duration); is_histogram_ && bucket < values_.size()) {
@@ -67,8 +70,10 @@ class Distribution {
   Nanos min_ = INT64_MAX;
   Nanos max_ = 0;
   Nanos first_ = 0;
-  double squares_ = 0;            // Of differences from first_, which keeps them precise.
-  std::vector<uint64_t> values_;  // The durations, or the count in each bucket.
+  double squares_ = 0;  // Of differences from first_, which keeps them precise.
+  // The durations, or the count in each bucket. first_ joins them only in seal(), which spares
+  // a set of one its allocation.
+  std::vector<uint64_t> values_;
   bool is_histogram_ = false;
 };
 

@@ -23,26 +23,37 @@ void fold_lane(trace::BlockReader& reader, trace::TrackId lane, size_t first, si
   }
   size_t depth = stack.size() - 1;
   size_t inherited = depth;
+  trace::LabelId plain_end = trace::Trace::kAbandonLabel;  // The last end that was no failure.
 
   for (trace::Batch batch; batches.next(batch);) {
     stack.resize(std::max(stack.size(), batch.deepest + 1));
-    for (size_t row = 0; row < batch.size(); ++row) {
-      const trace::LabelId label = batch.labels[row];
-      const Nanos time = batch.times[row];
-      const Role role = trace.roles[label];
+    // As locals these stay in registers, where any store to a total might otherwise change them.
+    const std::span<const trace::LabelId> labels = batch.labels;
+    const Nanos* const times = batch.times.data();
+    const Role* const roles = &*trace.roles.begin();
+    Frame* const frames = stack.data();
+    for (size_t row = 0; row < labels.size(); ++row) {
+      const trace::LabelId label = labels[row];
+      const Nanos time = times[row];
+      const Role role = roles[index_of(label)];
       if (role == Role::kBegin) {
-        stack[++depth] = {label, time};
+        frames[++depth] = {label, time};
         continue;
       }
       if (role == Role::kMark) {
         tally.add(label, 0, 0);
         continue;
       }
-      const Frame& frame = stack[depth];
+      const Frame& frame = frames[depth];
       const Nanos duration = std::max<Nanos>(time - frame.start, 0);
       if (role == Role::kEnd) [[likely]] {
         Totals& totals = tally.add(frame.label, duration, duration - frame.children);
-        totals.failed += static_cast<uint64_t>((trace.schema(label).traits & kFailed) != 0);
+        if (label != plain_end) [[unlikely]] {
+          if ((trace.schema(label).traits & kFailed) != 0)
+            ++totals.failed;
+          else
+            plain_end = label;
+        }
       } else {
         ++tally.totals(frame.label).unfinished;
       }
@@ -50,7 +61,7 @@ void fold_lane(trace::BlockReader& reader, trace::TrackId lane, size_t first, si
         if (role == Role::kEnd) tally.split[{lane, depth, frame.start}].finished = frame.label;
         --inherited;
       }
-      add_to(stack[--depth].children, duration);
+      add_to(frames[--depth].children, duration);
     }
   }
   for (; depth > 0; --depth) {

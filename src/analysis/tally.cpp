@@ -41,6 +41,10 @@ RowIndex::RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows) {
   exact_values = std::vector<std::atomic<uint32_t>>(rows.size());
 }
 
+Tally::Entry& Tally::add_entry(uint32_t row) {
+  return entries_.emplace_back(Entry{row, &index_->exact_values[row]});
+}
+
 void Tally::merge(std::span<Tally> tallies, Stats& into) {
   SplitRanges split;
   for (Tally& tally : tallies) {

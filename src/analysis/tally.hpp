@@ -1,6 +1,7 @@
 // The partial results of the statistics, and the folds that fill them.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <span>
 #include <tuple>
@@ -22,24 +23,15 @@ struct RowIndex {
 // What one worker has seen.
 class Tally {
  public:
-  explicit Tally(const RowIndex& index)
-      : index_(&index), place_of_row_(index.exact_values.size()) {}
+  explicit Tally(const RowIndex& index) : index_(&index), entry_of_label_(index.row_of.size()) {}
 
-  // Valid until the next call for another row.
-  Totals& totals(trace::LabelId label) {
-    const uint32_t row = index_->row_of[label];
-    if (place_of_row_[row] == 0) [[unlikely]] {
-      entries_.push_back({row, {}});
-      place_of_row_[row] = entries_.size();
-    }
-    return entries_[place_of_row_[row] - 1].totals;
-  }
+  Totals& totals(trace::LabelId label) { return entry(label).totals; }
 
   Totals& add(trace::LabelId label, Nanos duration, Nanos self) {
-    Totals& row = totals(label);
-    row.durations.add(duration, index_->exact_values[index_->row_of[label]]);
-    add_to(row.self, self);
-    return row;
+    Entry& row = entry(label);
+    row.totals.durations.add(duration, *row.exact_values);
+    add_to(row.totals.self, self);
+    return row.totals;
   }
 
   // A range that is open where a lane was split between workers. One of them sees it end, but each
@@ -60,12 +52,22 @@ class Tally {
  private:
   struct Entry {
     uint32_t row;
+    std::atomic<uint32_t>* exact_values;
     Totals totals;
   };
 
+  Entry& entry(trace::LabelId label) {
+    Entry*& found = entry_of_label_[label];
+    if (found == nullptr) [[unlikely]] {
+      found = &add_entry(index_->row_of[label]);
+    }
+    return *found;
+  }
+  Entry& add_entry(uint32_t row);
+
   const RowIndex* index_;
-  std::vector<uint32_t> place_of_row_;  // counted from 1
-  std::vector<Entry> entries_;
+  IdVector<trace::LabelId, Entry*> entry_of_label_;
+  std::deque<Entry> entries_;  // Several may be of one row.
 };
 
 // For a run of blocks of a lane that is its thread's only one.

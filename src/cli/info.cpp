@@ -39,7 +39,7 @@ void write_json_devices(Output& out, const trace::Trace& trace) {
 }  // namespace
 
 void info(const ReadOptions& options) {
-  const trace::Trace trace = trace::open_trace(options.trace);
+  const trace::Trace trace = trace::open_trace(options.trace, trace::Names::kLeftOut);
   const analysis::Overview overview = analysis::compute_overview(trace, usable_cores());
   const analysis::Table table = analysis::overview_table(trace, overview);
   Output out(STDOUT_FILENO);

@@ -1,5 +1,6 @@
 #include "cli/machine_formats.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -13,9 +14,13 @@ using analysis::Column;
 std::string csv_string(std::string_view text) {
   std::string field = as_utf8(text);
   // A spreadsheet would run it as a formula.
-  if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, "'");
+  if (!field.empty() && std::string_view("=+-@\t\r").find(field[0]) != std::string_view::npos)
+    field.insert(0, "'");
   // The other separators are quoted too, for spreadsheets that split at them.
-  if (field.find_first_of(",;\t\"\r\n") == std::string::npos) return field;
+  const auto needs_quotes = [](char c) {
+    return c == ',' || c == ';' || c == '"' || (c >= 0 && c < ' ');
+  };
+  if (std::ranges::none_of(field, needs_quotes)) return field;
   std::string quoted = "\"";
   for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';

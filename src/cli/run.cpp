@@ -29,8 +29,13 @@ void print_summary(const trace::Trace& trace) {
   print_problems(summary.overview.problems);
 }
 
-void print_result(const trace::Trace& trace, bool quiet) {
-  quiet ? print_problems(analysis::overview_of(trace, {}).problems) : print_summary(trace);
+void print_result(const std::filesystem::path& path, bool quiet) {
+  if (quiet) {
+    print_problems(
+        analysis::overview_of(trace::open_trace(path, trace::Names::kLeftOut), {}).problems);
+  } else {
+    print_summary(trace::open_trace(path));
+  }
 }
 
 }  // namespace
@@ -39,7 +44,7 @@ void run(const RunOptions& options) {
   const collector::Recorded recorded = collector::record(options.record);
   // The program has run, so its exit status stands whatever becomes of the summary.
   try {
-    if (!recorded.trace.empty()) print_result(trace::open_trace(recorded.trace), options.quiet);
+    if (!recorded.trace.empty()) print_result(recorded.trace, options.quiet);
   } catch (const std::exception& error) {
     complain(error.what());
   }

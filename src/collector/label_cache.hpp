@@ -13,19 +13,17 @@ class LabelCache {
  public:
   explicit LabelCache(trace::Writer& writer) : writer_(&writer) {}
 
-  // Where the label is, or would be.
-  trace::Label& entry(const trace::Schema& schema, std::string_view name) {
-    if (entries_.empty()) entries_.resize(kEntries);
-    return entries_[(TextHash()(name) + index_of(schema.id)) % kEntries];
-  }
-  static bool holds(const trace::Label& entry, const trace::Schema& schema, std::string_view name) {
-    return entry.schema == &schema && entry.name == name;
+  // Null if it isn't cached.
+  const trace::Label* find(const trace::Schema& schema, const HashedText& name) {
+    const Entry& cached = entry(schema, name);
+    return cached.label.schema == &schema && cached.name == name ? &cached.label : nullptr;
   }
 
-  const trace::Label& get(const trace::Schema& schema, std::string_view name) {
-    trace::Label& cached = entry(schema, name);
-    if (!holds(cached, schema, name)) cached = writer_->label(schema, name);
-    return cached;
+  const trace::Label& get(const trace::Schema& schema, std::string_view text) {
+    const HashedText name(text);
+    if (const trace::Label* found = find(schema, name)) return *found;
+    const trace::Label label = writer_->label(schema, text);
+    return (entry(schema, name) = {name.at(label.name), label}).label;
   }
 
   // The label for the bare name, with keys for the attributes that were taken out of it.
@@ -34,8 +32,17 @@ class LabelCache {
  private:
   static constexpr size_t kEntries = 8192;
 
+  struct Entry {
+    HashedText name;
+    trace::Label label;
+  };
+  Entry& entry(const trace::Schema& schema, const HashedText& name) {
+    if (entries_.empty()) entries_.resize(kEntries);
+    return entries_[(hash_value(name) + index_of(schema.id)) % kEntries];
+  }
+
   trace::Writer* writer_;
-  std::vector<trace::Label> entries_;
+  std::vector<Entry> entries_;
   HashMap<std::pair<trace::SchemaId, uint32_t>, const trace::Schema*> extended_;
 };
 

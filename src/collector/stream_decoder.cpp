@@ -38,6 +38,7 @@ bool StreamDecoder::decode(std::span<const uint64_t> words) {
   const trace::Ticks near = worker_->clocks->ticks();
   const uint64_t* const end = words.data() + words.size();
   for (const uint64_t* at = words.data(); at != end;) {
+    __builtin_prefetch(at + 128);  // from the core that wrote it
     const uint64_t first = read_once(at);
     const Op op = wire::op_of(first);
     const trace::Ticks time = wire::ticks_of(first, near);
@@ -149,16 +150,16 @@ bool StreamDecoder::event(const Record& record) {
 }
 
 void StreamDecoder::named_event(const trace::Schema& schema, const Record& record) {
-  trace::Label& cached = worker_->labels.entry(schema, record.text);
-  if (!LabelCache::holds(cached, schema, record.text)) {
-    if (const auto name = schema.keys.empty() ? parse_pytorch_name(record.text) : std::nullopt) {
-      worker_->lanes.add(worker_->labels.get(schema, *name), record.time,
-                         {std::span(name->values).first(name->count), name->text});
-      return;
-    }
-    cached = worker_->writer->label(schema, record.text);
+  LabelCache& labels = worker_->labels;
+  if (const trace::Label* known = labels.find(schema, HashedText(record.text))) {
+    worker_->lanes.add(*known, record.time, {record.values});
+  } else if (const auto name =
+                 schema.keys.empty() ? parse_pytorch_name(record.text) : std::nullopt) {
+    worker_->lanes.add(labels.get(schema, *name), record.time,
+                       {std::span(name->values).first(name->count), name->text});
+  } else {
+    worker_->lanes.add(labels.get(schema, record.text), record.time, {record.values});
   }
-  worker_->lanes.add(cached, record.time, {record.values});
 }
 
 bool StreamDecoder::span(const Record& record) {

@@ -6,4 +6,7 @@ target_include_directories(weft-probe PRIVATE ${PROJECT_SOURCE_DIR}/include ${XX
 target_link_libraries(weft-probe PUBLIC weft_wire)
 # Calls from the adapters that are built into it then skip the dynamic linker's table.
 target_compile_options(weft-probe PRIVATE -fno-semantic-interposition)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(weft-probe PRIVATE -mprfchw)
+endif()
 target_link_options(weft-probe PRIVATE -Wl,-Bsymbolic-functions)

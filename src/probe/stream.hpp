@@ -82,6 +82,10 @@ struct alignas(64) Stream {
   [[gnu::always_inline]] void put(const Record& record) {
     const wire::Shape shape = shape_of(record);
     uint64_t* const at = cursor;
+    // The collector's core read these lines last, and a store that waits for one holds up the
+    // clock.
+    __builtin_prefetch(at + 64, 1);
+    if (!record.text.empty()) __builtin_prefetch(at + 72, 1);
     at[1] = std::bit_cast<uint64_t>(shape);
     for (size_t i = 0; i < record.values.size(); ++i) at[2 + i] = record.values[i];
     if (!record.text.empty()) {

@@ -1,5 +1,6 @@
 #include "trace/block_codec.hpp"
 
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include <cstring>
@@ -14,13 +15,15 @@ namespace {
 // A plane this long earns back the cost of an entropy table of its own.
 constexpr size_t kOwnTableBytes = 384;
 
-std::shared_ptr<ZSTD_CCtx> make_compressor() {
-  std::shared_ptr<ZSTD_CCtx> zstd(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  if (!zstd) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_compressionLevel, 1);
-  // Short matches in the noise of timestamps cost time and save nothing.
-  ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_minMatch, 7);
-  return zstd;
+// A lane's block is this large only if events come fast, and then speed is what counts.
+constexpr size_t kHurryBytes = 32 << 10;
+
+// The noise of timestamps has only short repeats, which cost time to find and to decode, and save
+// nothing over an entropy code. In a hurry, zstd is told to look for repeats only here and there.
+void choose_effort(ZSTD_CCtx* zstd, bool hurry) {
+  ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, hurry ? -200 : 1);
+  ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
+  ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
 }
 
 }  // namespace
@@ -30,8 +33,10 @@ uint32_t checksum(std::string_view bytes) {
 }
 
 std::string_view BlockPacker::pack(BlockHeader header, const Payload& payload) {
-  if (!zstd_) zstd_ = make_compressor();
+  if (!zstd_) zstd_.reset(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!zstd_) throw std::bad_alloc();
   const size_t size = payload.bytes.size();
+  choose_effort(zstd_.get(), header.kind == BlockKind::kLane && size >= kHurryBytes);
   const size_t bound = sizeof header + ZSTD_compressBound(size) + (16 * payload.plane_ends.size());
   if (block_.size() < bound) block_.resize(bound);
 

@@ -215,11 +215,13 @@ class FileLoader {
   }
 
   NameId name_id(std::string_view name) {
-    if (const auto found = shared_.names.find(name); found != shared_.names.end()) {
+    if (shared_.wanted == Names::kLeftOut) name = "";
+    const HashedText hashed(name);
+    if (const auto found = shared_.names.find(hashed); found != shared_.names.end()) {
       return found->second;
     }
     name = trace_.name_store.keep(name);
-    return shared_.names[name] = trace_.names.add(name);
+    return shared_.names[hashed.at(name)] = trace_.names.add(name);
   }
 
   NameId symbol_id(std::string_view symbol) {

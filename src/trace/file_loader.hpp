@@ -10,7 +10,8 @@ namespace weft::trace {
 
 // What lets files share the trace's names and devices.
 struct SharedIds {
-  HashMap<std::string_view, NameId, TextHash> names;
+  Names wanted;
+  HashMap<HashedText, NameId> names;
   HashMap<std::string, NameId, TextHash> symbols;
   std::map<std::string, DeviceId> devices;  // by UUID
 };

@@ -109,11 +109,11 @@ std::vector<fs::path> trace_files(const fs::path& folder) {
   return files;
 }
 
-Trace open_trace(const fs::path& path) {
+Trace open_trace(const fs::path& path, Names names) {
   Trace trace;
   trace.path = path;
-  SharedIds shared;
-  const NameId nameless = shared.names[""] = trace.names.add("");
+  SharedIds shared{names};
+  const NameId nameless = shared.names[HashedText("")] = trace.names.add("");
   trace.labels.add({nameless, trace.schemas.add({.role = Role::kAbandon})});
   trace.roles.add(Role::kAbandon);
 

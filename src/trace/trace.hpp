@@ -96,8 +96,11 @@ struct Trace {
   }
 };
 
+// Loading millions of names takes a while, and counting events needs none of them.
+enum class Names : bool { kLeftOut, kLoaded };
+
 // Opens a trace's folder, or one file of it, finished or not. Throws an Error if it is no trace.
-Trace open_trace(const std::filesystem::path& path);
+Trace open_trace(const std::filesystem::path& path, Names names = Names::kLoaded);
 
 // The files of a trace's folder, in order of name.
 std::vector<std::filesystem::path> trace_files(const std::filesystem::path& folder);

@@ -58,14 +58,15 @@ const Schema& Writer::schema(const Schema& schema) {
 }
 
 Label Writer::label(const Schema& schema, std::string_view name) {
+  const HashedText hashed(name);
   const std::scoped_lock lock(mutex_);
-  if (const auto found = labels_.find({name, schema.id}); found != labels_.end()) {
-    return {found->second, &schema, found->first.name};
+  if (const auto found = labels_.find({hashed, schema.id}); found != labels_.end()) {
+    return {found->second, &schema, found->first.first.text()};
   }
   const Label label{
       LabelId{index_of(pending_.first_label) + static_cast<uint32_t>(pending_.labels.size())},
       &schema, names_.keep(name)};
-  labels_.emplace(LabelKey{label.name, schema.id}, label.id);
+  labels_.emplace(std::pair(hashed.at(label.name), schema.id), label.id);
   queue(pending_.labels, {schema.id, label.name}, name.size());
   return label;
 }

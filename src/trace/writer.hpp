@@ -65,17 +65,6 @@ class Writer {
   [[nodiscard]] std::string failure() const;
 
  private:
-  struct LabelKey {
-    std::string_view name;
-    SchemaId schema;
-    bool operator==(const LabelKey&) const = default;
-  };
-  struct LabelHash {
-    using is_avalanching = void;
-    size_t operator()(const LabelKey& key) const {
-      return XXH3_64bits_withSeed(key.name.data(), key.name.size(), index_of(key.schema));
-    }
-  };
   using SchemaKey =
       std::tuple<Role, Traits, std::string, std::vector<KeyId>, std::vector<Property>>;
 
@@ -99,7 +88,7 @@ class Writer {
   std::map<std::pair<std::string, ValueType>, KeyId> keys_;
   std::map<SchemaKey, Schema> schemas_;
   TextStore names_;
-  HashMap<LabelKey, LabelId, LabelHash> labels_;
+  HashMap<std::pair<HashedText, SchemaId>, LabelId> labels_;
   std::tuple<ProcessId, ThreadId, DeviceId, TrackId> next_ids_;
 };
 
