@@ -17,6 +17,16 @@ size_t usable_cores() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || core != sched_getcpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 void parallel_for(size_t tasks, size_t workers, const std::function<void(size_t, size_t)>& task) {
   std::atomic<size_t> next = 0;
   const auto work = [&](size_t worker) {

@@ -140,6 +140,9 @@ void Collector::drain(bool everything) {
     if (!client.image) continue;
     const uint32_t taken = std::min(client.image->refresh(*writer_), wire::kMaxChunks);
     backlog += taken;
+    // In a virtual machine an idle core can look taken, and the kernel then keeps waking the
+    // collector on the core of the very thread that it drains.
+    if (everything && taken > 1) leave_core(client.image->arena().header().busy_core);
     largest_backlog = std::max(largest_backlog, taken);
     for (StreamReader& stream : client.image->streams()) {
       if (everything ? stream.has_anything() : stream.has_full_chunk()) due.push_back(&stream);

@@ -1,6 +1,25 @@
 #include "collector/label_cache.hpp"
 
 namespace weft::collector {
+namespace {
+
+constexpr size_t kMaxCached = 1U << 14;
+
+}  // namespace
+
+const trace::Label& LabelCache::get(const trace::Schema& schema, std::string_view name) {
+  if (const trace::Label* cached = find(schema, name)) return *cached;
+  if (index_.size() == kMaxCached) clear();
+  Entry& added = entries_.emplace_back(Entry{writer_->label(schema, name), &entries_.front()});
+  index_[{HashedText(added.label.name), &schema}] = &added;
+  return added.label;
+}
+
+void LabelCache::clear() {
+  index_.clear();
+  entries_.assign(1, {});
+  latest_ = entries_.front().next = &entries_.front();
+}
 
 const trace::Label& LabelCache::get(const trace::Schema& schema, const PyTorchName& name) {
   const trace::Schema*& extended = extended_[{schema.id, name.present}];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <deque>
 
 #include "collector/pytorch_names.hpp"
 #include "trace/writer.hpp"
@@ -11,38 +11,42 @@ namespace weft::collector {
 // writer's table, so that names seen before cost no lock.
 class LabelCache {
  public:
-  explicit LabelCache(trace::Writer& writer) : writer_(&writer) {}
+  explicit LabelCache(trace::Writer& writer) : writer_(&writer) { clear(); }
 
-  // Null if it isn't cached.
-  const trace::Label* find(const trace::Schema& schema, const HashedText& name) {
-    const Entry& cached = entry(schema, name);
-    return cached.label.schema == &schema && cached.name == name ? &cached.label : nullptr;
+  // Null if it isn't cached. What these return is valid until the next call.
+  const trace::Label* find(const trace::Schema& schema, std::string_view name) {
+    // Programs go round in loops, so the name that came next last time spares most the hashing.
+    Entry* found = latest_->next;
+    if (found->label.schema != &schema || found->label.name != name) {
+      const auto listed = index_.find({HashedText(name), &schema});
+      if (listed == index_.end()) return nullptr;
+      found = latest_->next = listed->second;
+    }
+    return &(latest_ = found)->label;
   }
-
-  const trace::Label& get(const trace::Schema& schema, std::string_view text) {
-    const HashedText name(text);
-    if (const trace::Label* found = find(schema, name)) return *found;
-    const trace::Label label = writer_->label(schema, text);
-    return (entry(schema, name) = {name.at(label.name), label}).label;
-  }
+  const trace::Label& get(const trace::Schema& schema, std::string_view name);
 
   // The label for the bare name, with keys for the attributes that were taken out of it.
   const trace::Label& get(const trace::Schema& schema, const PyTorchName& name);
 
  private:
-  static constexpr size_t kEntries = 8192;
-
   struct Entry {
-    HashedText name;
     trace::Label label;
+    Entry* next;
   };
-  Entry& entry(const trace::Schema& schema, const HashedText& name) {
-    if (entries_.empty()) entries_.resize(kEntries);
-    return entries_[(hash_value(name) + index_of(schema.id)) % kEntries];
-  }
+  struct Key {
+    HashedText name;
+    const trace::Schema* schema;
+    bool operator==(const Key&) const = default;
+    friend size_t hash_value(const Key& key) { return hash_value(key.name); }
+  };
+
+  void clear();
 
   trace::Writer* writer_;
-  std::vector<Entry> entries_;
+  std::deque<Entry> entries_;  // The first matches nothing.
+  Entry* latest_ = nullptr;
+  HashMap<Key, Entry*> index_;
   HashMap<std::pair<trace::SchemaId, uint32_t>, const trace::Schema*> extended_;
 };
 

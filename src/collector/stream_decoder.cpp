@@ -33,8 +33,10 @@ void StreamDecoder::finish() {
   process_->write(worker_->spans);
 }
 
-bool StreamDecoder::decode(std::span<const uint64_t> words) {
+// Ends, literal names and names that were seen before are dealt with here, and all else in apply().
+[[gnu::flatten]] bool StreamDecoder::decode(std::span<const uint64_t> words) {
   trace::LaneBuilder& rows = worker_->lanes;
+  LabelCache& labels = worker_->labels;
   const trace::Ticks near = worker_->clocks->ticks();
   const uint64_t* const end = words.data() + words.size();
   for (const uint64_t* at = words.data(); at != end;) {
@@ -60,11 +62,13 @@ bool StreamDecoder::decode(std::span<const uint64_t> words) {
     if (shape.words() > static_cast<size_t>(end - at)) return false;
     const std::string_view text(reinterpret_cast<const char*>(at + 2 + shape.values),
                                 shape.text_bytes);
-    const Record record{op, time, shape.slot, {at + 2, shape.values}, text};
-    if (op == Op::kNamedEvent && shape.values == 0 && shape.slot < slots_.size() &&
-        slots_[shape.slot].is_plain_range && text_.empty() && lane_.can_begin()) {
-      named_event(*slots_[shape.slot].schema, record);
-    } else if (!apply(record)) {
+    const bool is_plain_name = op == Op::kNamedEvent && shape.values == 0 &&
+                               shape.slot < slots_.size() && slots_[shape.slot].is_plain_range &&
+                               text_.empty() && lane_.can_begin();
+    if (const auto* known =
+            is_plain_name ? labels.find(*slots_[shape.slot].schema, text) : nullptr) {
+      rows.begin(known->id, time);
+    } else if (!apply({op, time, shape.slot, {at + 2, shape.values}, text})) {
       return false;
     }
     at += shape.words();
@@ -76,7 +80,7 @@ void StreamDecoder::abandon_open_ranges() {
   lane_.restate(0, 0, worker_->clocks->ticks(), worker_->lanes);
 }
 
-bool StreamDecoder::apply(Record record) {
+[[gnu::noinline]] bool StreamDecoder::apply(Record record) {
   if (!thread_ && record.op != Op::kOpen) return false;
   if (record.op == Op::kWaited) {  // It can come between the parts of a long text.
     if (record.values.size() == 1) waited(record.values[0], record.time);
@@ -151,10 +155,7 @@ bool StreamDecoder::event(const Record& record) {
 
 void StreamDecoder::named_event(const trace::Schema& schema, const Record& record) {
   LabelCache& labels = worker_->labels;
-  if (const trace::Label* known = labels.find(schema, HashedText(record.text))) {
-    worker_->lanes.add(*known, record.time, {record.values});
-  } else if (const auto name =
-                 schema.keys.empty() ? parse_pytorch_name(record.text) : std::nullopt) {
+  if (const auto name = schema.keys.empty() ? parse_pytorch_name(record.text) : std::nullopt) {
     worker_->lanes.add(labels.get(schema, *name), record.time,
                        {std::span(name->values).first(name->count), name->text});
   } else {

@@ -1,6 +1,7 @@
 #include "probe/chunk_pool.hpp"
 
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -80,6 +81,7 @@ TakenChunk take_chunk(Connection& connection) {
   }
   if (taken.index == kNoChunk) return {};
   if (connection.stalled) connection.stalled = false;
+  connection.header->busy_core.store(sched_getcpu(), std::memory_order_relaxed);
   if (++connection.header->backlog == wire::kDoorbellChunks) ring_doorbell();
   return taken;
 }

@@ -38,7 +38,7 @@ bool ring_doorbell();
 void disconnect(Connection& connection);
 
 // A copy of the arena's setting, within reach of the hot path.
-extern bool use_cycle_counter;
+extern bool use_cycle_counter __attribute__((visibility("hidden")));
 
 // Private zeroed pages that a fork zeroes again, even one made by a raw system call. Null on
 // failure.

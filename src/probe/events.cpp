@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/problem_kinds.hpp"
-#include "probe/thread_state.hpp"
+#include "probe/quick.hpp"
 #include "weft/abi.h"
 
 namespace weft::probe {
@@ -60,13 +60,13 @@ struct Event {
 }
 
 [[gnu::always_inline]] inline bool write(const Writing& writing, const Event& event) {
-  const auto slot = static_cast<uint16_t>(event.label_id % wire::kSlots);
-  const uint64_t tag = event.label_id << 8 | writing.thread().index_of(writing.stream());
-  uint64_t& held = writing.thread().slots[slot];
-  if (held != tag) [[unlikely]] {
-    held = 0;
+  ThreadState& thread = writing.thread();
+  const uint16_t slot = slot_of(event.label_id);
+  const size_t stream = thread.index_of(writing.stream());
+  if (!thread.has_defined(event.label_id, stream)) [[unlikely]] {
+    thread.slots[slot] = 0;
     if (!define(writing.stream(), slot, *event.schema, event.label_name)) return false;
-    held = tag;
+    thread.slots[slot] = ThreadState::slot_tag(event.label_id, stream);
   }
   return writing->write({event.op, slot, event.values, event.text});
 }
@@ -135,14 +135,24 @@ template <class Record>
   return record(event_of(Op::kNamedEvent, label, {}, {name, length}));
 }
 
-uint32_t begin_scope(weft_site_v1* site, const char* name, size_t length) {
+[[gnu::noinline]] uint32_t begin_user_range_the_general_way(weft_site_v1* site, const char* name,
+                                                            size_t length, Lane lane) {
   return with_user_event(kUserRange, site, name, length,
-                         [](const Event& event) __attribute__((always_inline)) {
-                           return write_begin(kScopeLane, event);
-                         });
+                         [lane](const Event& event) { return write_begin(lane, event); });
 }
 
-void end_scope(uint32_t depth) {
+template <Lane kLane>
+uint32_t begin_user_range(weft_site_v1* site, const char* name, size_t length) {
+  if (site != nullptr) [[likely]] {
+    const uint64_t id = std::atomic_ref(site->id).load(std::memory_order_acquire);
+    uint32_t depth = 0;
+    if (id != 0 && site->name == name && quick::begin(kLane, id, depth)) [[likely]]
+      return depth;
+  }
+  return begin_user_range_the_general_way(site, name, length, kLane);
+}
+
+[[gnu::noinline]] void end_scope_the_general_way(uint32_t depth) {
   const Writing writing(kScopeLane, true);
   if (!writing) return;
   if (writing->depth != depth) [[unlikely]] {
@@ -155,10 +165,10 @@ void end_scope(uint32_t depth) {
   finish_end(writing.stream(), writing->write_end());
 }
 
-void begin_range(weft_site_v1* site, const char* name, size_t length) {
-  with_user_event(kUserRange, site, name, length,
-                  [](const Event& event)
-                      __attribute__((always_inline)) { write_begin(kRangeLane, event); });
+void end_scope(uint32_t depth) {
+  if (depth == 0) __builtin_unreachable();
+  if (!quick::end(kScopeLane, depth)) [[unlikely]]
+    end_scope_the_general_way(depth);
 }
 
 void mark(weft_site_v1* site, const char* name, size_t length) {
@@ -226,11 +236,13 @@ void span(const Label& label, const wire::SpanPlace& place, Values values, std::
 
 extern "C" WEFT_EXPORT const weft_probe_v1* weft_connect_v1() {
   using namespace weft::probe;  // NOLINT(google-build-using-namespace)
-  static weft_probe_v1 table = {.begin_scope = begin_scope,
-                                .end_scope = end_scope,
-                                .begin = begin_range,
-                                .end = [] { end(kRangeLane); },
-                                .mark = mark};
+  static weft_probe_v1 table = {
+      .begin_scope = begin_user_range<kScopeLane>,
+      .end_scope = end_scope,
+      .begin = [](weft_site_v1* site, const char* name,
+                  size_t length) { begin_user_range<kRangeLane>(site, name, length); },
+      .end = [] { quick::pop(kRangeLane); },
+      .mark = mark};
   const Connection* self = connection();
   if (self == nullptr) return nullptr;
   table.recording = reinterpret_cast<const unsigned char*>(&self->header->recording);

@@ -52,6 +52,11 @@ struct alignas(64) Stream {
     return write_short(record);
   }
 
+  [[gnu::always_inline]] void publish(uint64_t* end) {
+    cursor = end;
+    chunk->length.store(end - chunk->words.data(), std::memory_order_release);
+  }
+
   // Text that goes in front of the next record's, and a separator after it.
   bool write_field(std::string_view text);
 
@@ -82,10 +87,6 @@ struct alignas(64) Stream {
   [[gnu::always_inline]] void put(const Record& record) {
     const wire::Shape shape = shape_of(record);
     uint64_t* const at = cursor;
-    // The collector's core read these lines last, and a store that waits for one holds up the
-    // clock.
-    __builtin_prefetch(at + 64, 1);
-    if (!record.text.empty()) __builtin_prefetch(at + 72, 1);
     at[1] = std::bit_cast<uint64_t>(shape);
     for (size_t i = 0; i < record.values.size(); ++i) at[2 + i] = record.values[i];
     if (!record.text.empty()) {
@@ -93,11 +94,6 @@ struct alignas(64) Stream {
     }
     at[0] = stamp(record.op);
     publish(at + shape.words());
-  }
-
-  [[gnu::always_inline]] void publish(uint64_t* end) {
-    cursor = end;
-    chunk->length.store(end - chunk->words.data(), std::memory_order_release);
   }
 
   [[gnu::cold]] bool make_room(size_t words);

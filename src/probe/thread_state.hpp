@@ -12,6 +12,12 @@ inline constexpr Lane kScopeLane{0};  // WEFT_SCOPE
 inline constexpr Lane kRangeLane{1};  // WEFT_BEGIN
 inline constexpr Lane kNoteLane{2};   // Records that belong to no lane.
 
+constexpr uint16_t slot_of(uint64_t label_id) { return label_id % wire::kSlots; }
+
+[[gnu::always_inline]] inline uintptr_t stack_position() {
+  return reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
+}
+
 struct ThreadIdentity {
   uint32_t tid;
   uint32_t serial;  // Thread ids are reused, and these are not.
@@ -28,8 +34,14 @@ struct ThreadState {
   // Which label each slot holds, and on which stream.
   std::array<uint64_t, wire::kSlots> slots;
 
-  Stream& stream(Lane lane) { return streams[2 * static_cast<size_t>(lane)]; }
+  static size_t index_of(Lane lane) { return 2 * static_cast<size_t>(lane); }
+  Stream& stream(Lane lane) { return streams[index_of(lane)]; }
   [[nodiscard]] size_t index_of(const Stream& stream) const { return &stream - streams.data(); }
+
+  static uint64_t slot_tag(uint64_t label_id, size_t stream) { return label_id << 8 | stream; }
+  [[nodiscard]] bool has_defined(uint64_t label_id, size_t stream) const {
+    return slots[slot_of(label_id)] == slot_tag(label_id, stream);
+  }
 
   ThreadIdentity identity();
   std::string_view refresh_name();
@@ -63,7 +75,7 @@ class Writing {
     if (thread_ == nullptr) [[unlikely]] {
       return;
     }
-    const auto stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    const uintptr_t stack = stack_position();
     stream_ = &thread_->stream(lane);
     if (stream_->busy != 0) [[unlikely]] {
       stream_ = stream_for_interruption(*stream_, stack, is_end);

@@ -59,7 +59,8 @@ struct Header {
   std::atomic<ChunkIndex> new_streams;
   std::atomic<uint32_t> chunks_touched;
   std::atomic<uint32_t> streams;
-  std::atomic<uint32_t> backlog;  // Chunks taken since the collector last looked.
+  std::atomic<uint32_t> backlog;   // Chunks taken since the collector last looked.
+  std::atomic<int32_t> busy_core;  // Where the thread ran that took the last of those.
   std::atomic<uint64_t> lost_events;
   std::atomic<uint32_t> children_cut_off;  // Forks that could not reach the collector.
 };

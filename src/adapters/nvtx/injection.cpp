@@ -6,6 +6,7 @@
 #include "adapters/nvtx/domain.hpp"
 #include "adapters/nvtx/name.hpp"
 #include "probe/intern.hpp"
+#include "probe/quick.hpp"
 
 namespace weft::nvtx {
 namespace {
@@ -63,8 +64,11 @@ auto with_attributes(const EventAttributes* attributes) {
   return in_domain<Action>(nullptr, attributes);
 }
 
-int pop() { return probe::end(default_domain.lane()); }
-int pop_in_domain(Domain* domain) { return probe::end(domain_or_default(domain).lane()); }
+int push(const char* name) {
+  return probe::quick::push(default_domain.lane(), default_domain.labels(0).range, name);
+}
+int pop() { return probe::quick::pop(default_domain.lane()); }
+int pop_in_domain(Domain* domain) { return probe::quick::pop(domain_or_default(domain).lane()); }
 void stop_in_domain(Domain* /*domain*/, uint64_t id) { probe::stop(id); }
 
 template <class Char>
@@ -131,7 +135,7 @@ void fill(const CallbackTables& tables) {
       .set(CoreCall::kRangeStartW, &with_text<Start, wchar_t>)
       .set(CoreCall::kRangeEnd, &probe::stop)
       .set(CoreCall::kRangePushEx, &with_attributes<Push>)
-      .set(CoreCall::kRangePushA, &with_text<Push, char>)
+      .set(CoreCall::kRangePushA, &push)
       .set(CoreCall::kRangePushW, &with_text<Push, wchar_t>)
       .set(CoreCall::kRangePop, &pop)
       .set(CoreCall::kNameCategoryA, &name_category<char>)

@@ -1,6 +1,6 @@
 // ROCTx has no injection point that works without the rest of ROCm. The probe is preloaded, so
 // these definitions take the place of those in libroctx64 and librocprofiler-sdk-roctx.
-#include "probe/probe.hpp"
+#include "probe/quick.hpp"
 
 namespace weft::roctx {
 namespace {
@@ -9,15 +9,20 @@ constinit const probe::Label kRange{{.role = Role::kBegin, .category = "user"}};
 constinit const probe::Label kMark{{.role = Role::kMark, .category = "user"}};
 constinit const probe::Label kSpan{{.role = Role::kSpan, .category = "user"}};
 
-// Made on first use, since another library's constructor can call before this one's has run.
+// Until the lane is made. It is made on first use, since another library's constructor can call
+// before this one's has run.
+constexpr probe::Lane kNoLane{};
+constinit std::atomic<probe::Lane> the_lane = kNoLane;
+
+[[gnu::cold, gnu::noinline]] probe::Lane make_lane() {
+  probe::Lane none = kNoLane;
+  the_lane.compare_exchange_strong(none, probe::add_lane("ROCTx"));
+  return the_lane;
+}
+
 probe::Lane lane() {
-  constexpr probe::Lane kNone{};
-  static constinit std::atomic<probe::Lane> the_lane = kNone;
-  if (the_lane.load(std::memory_order_relaxed) == kNone) [[unlikely]] {
-    probe::Lane none = kNone;
-    the_lane.compare_exchange_strong(none, probe::add_lane("ROCTx"));
-  }
-  return the_lane.load(std::memory_order_relaxed);
+  const probe::Lane known = the_lane.load(std::memory_order_relaxed);
+  return known != kNoLane ? known : make_lane();
 }
 
 std::string_view text(const char* name) { return name != nullptr ? name : ""; }
@@ -27,10 +32,10 @@ std::string_view text(const char* name) { return name != nullptr ? name : ""; }
 extern "C" {
 
 WEFT_EXPORT int roctxRangePushA(const char* name) {
-  return probe::begin_named(lane(), kRange, text(name));
+  return probe::quick::push(lane(), kRange, name);
 }
 
-WEFT_EXPORT int roctxRangePop() { return probe::end(lane()); }
+WEFT_EXPORT int roctxRangePop() { return probe::quick::pop(lane()); }
 
 WEFT_EXPORT void roctxMarkA(const char* name) { probe::mark_named(lane(), kMark, text(name)); }
 
