@@ -9,6 +9,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # So that a copy of the build works too.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
@@ -18,6 +19,7 @@ add_link_options(-Wl,--gc-sections)
 set(WEFT_PLUGIN_DIR lib/weft)
 
 include(cmake/dependencies.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/layers.cmake)
 
 foreach(layer base trace analysis formats wire probe adapters collector cli)
@@ -30,6 +32,7 @@ if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
   add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/races EXCLUDE_FROM_ALL)
   if(TARGET weft_cuda_headers AND NVTX_INCLUDE_DIR)
     add_subdirectory(tests/cuda EXCLUDE_FROM_ALL)
   endif()

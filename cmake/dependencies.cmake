@@ -12,8 +12,10 @@ find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 add_library(weft_libraries INTERFACE)
 target_include_directories(weft_libraries SYSTEM INTERFACE
   ${PROTOZERO_INCLUDE_DIR} ${TOMLPLUSPLUS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
+# Instrumented builds are never copied, and are much quicker if each file needn't compile fmt.
 target_link_libraries(weft_libraries INTERFACE
-  Boost::headers fmt::fmt-header-only Threads::Threads ${ZSTD_LIBRARY})
+  Boost::headers $<IF:$<BOOL:${WEFT_SANITIZE}>,fmt::fmt,fmt::fmt-header-only> Threads::Threads
+  ${ZSTD_LIBRARY})
 
 set(WEFT_CUDA_INCLUDE_DIRS "" CACHE STRING "Where to look first for CUDA's and CUPTI's headers")
 set(cuda_hints ${WEFT_CUDA_INCLUDE_DIRS}

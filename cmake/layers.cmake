@@ -21,7 +21,7 @@ function(weft_plugin target)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-plt)
   target_link_options(${target} PRIVATE
     -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,--as-needed,-z,defs,-z,now,-z,nodelete)
-  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PRIVATE weft_plugin_checks Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WEFT_PLUGIN_DIR}
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")

@@ -59,19 +59,24 @@ check() {
   "$@" || failed_checks+=("$1")
 }
 
-# Each folder of scripts is a program of its own, and their module names repeat.
+# Each folder of scripts is a program of its own, and their module names repeat. The soak
+# benchmark also uses those of bench/cpu.
 mypy_by_folder() {
   local folder status=0
   while IFS= read -r folder; do
-    mypy --cache-dir "build/mypy/$folder" "$folder"/*.py || status=1
+    MYPYPATH=bench/cpu mypy --cache-dir "build/mypy/$folder" "$folder"/*.py || status=1
   done < <(dirname "$@" | sort -u)
   return "$status"
 }
 
 tidy_one_file() {
   local output
+  # The checks walk library code too. Leaving out fmt's implementation, and templates that are never
+  # instantiated, saves a third of the time.
+  local less_to_read=(-UFMT_HEADER_ONLY -fdelayed-template-parsing
+    -Wno-delayed-template-parsing-in-cxx20)
   # Held until the end, so that the findings of parallel runs do not interleave.
-  output=$(clang-tidy-19 -p build --quiet "$1" 2>&1) && return 0
+  output=$(clang-tidy-19 -p build --quiet "${less_to_read[@]/#/--extra-arg=}" "$1" 2>&1) && return 0
   grep -vE '^[0-9]+ warnings? generated\.$' <<<"$output"
   return 1
 }
@@ -111,7 +116,7 @@ lint_files() {
   if ((${#javascript_files[@]} > 0)); then check eslint "${javascript_files[@]}"; fi
   if ((${#native_files[@]} > 0)); then
     check clang-format-19 --dry-run --Werror "${native_files[@]}"
-    configure -DWEFT_TESTS=ON >/dev/null
+    configure release -DWEFT_TESTS=ON >/dev/null
     check clang_tidy "${native_files[@]}"
   fi
 

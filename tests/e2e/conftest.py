@@ -9,6 +9,12 @@ from support.needs import MACHINE_LACKS  # noqa: E402
 from support.weft import Weft  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "unsanitized(reason): left out where weft is built with sanitizers"
+    )
+
+
 @pytest.fixture
 def weft(tmp_path):
     """The weft command, run in a folder of the test's own."""

@@ -131,6 +131,7 @@ def test_limit_on_file_size_that_leaves_no_room(weft, ranges):
     assert "ulimit -f" in trace.run.stderr
 
 
+@pytest.mark.unsanitized("ASan needs terabytes of address space")
 def test_recording_works_under_a_limit_on_address_space(weft, build, ranges):
     limit = limited(resource.RLIMIT_AS, 256 << 20)
     weft.record(ranges, "work", PLENTY, **limit).assert_holds({"work": PLENTY})
@@ -138,6 +139,7 @@ def test_recording_works_under_a_limit_on_address_space(weft, build, ranges):
     trace.assert_holds({"before": 1, "around": 1, "child": 200})
 
 
+@pytest.mark.unsanitized("ASan needs terabytes of address space")
 def test_collector_that_runs_out_of_memory_still_ends_like_the_program(weft, build):
     script = f"{build('names.c')} 2000 100000; exit 7"
     trace = weft.record("sh", "-c", script, status=7, **limited(resource.RLIMIT_AS, 100 << 20))

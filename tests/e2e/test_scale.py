@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from support.waiting import children_of
 
 
@@ -27,6 +28,7 @@ def test_2_000_children_at_once(weft, build):
     trace.assert_holds({"before": 1, "around": 1, "child": 4000})
 
 
+@pytest.mark.unsanitized("it would take a fifth of the suite's time")
 def test_two_million_names(weft, build):
     trace = weft.record(build("names.c"), 2_000_000)
     table = trace.report("--view", "stats", "--format", "csv")
@@ -39,6 +41,7 @@ def peak_bytes(pid):
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
+@pytest.mark.unsanitized("ASan's own memory would count")
 def test_memory_does_not_grow_with_events(weft, ranges):
     job = weft.start(ranges, "a name that is copied each time", 20_000_000, "wait")
     job.wait_until_ready()

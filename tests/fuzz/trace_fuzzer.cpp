@@ -1,13 +1,9 @@
 // Reads and exports files of any content. An input is a file's blocks before compression, each a
 // header and a payload up to the next header, so mutations get past zstd and the checksums.
-#include <fcntl.h>
-
 #include <cstring>
 
-#include "formats/perfetto/export.hpp"
+#include "harness.hpp"
 #include "raw_blocks.hpp"
-#include "read_back.hpp"
-#include "trace/lane_reader.hpp"
 #include "trace_builder.hpp"
 
 namespace weft::test {
@@ -25,6 +21,8 @@ std::vector<RawBlock> blocks_in(std::string_view input) {
   return blocks;
 }
 
+}  // namespace
+
 std::string sample_input() {
   const TemporaryFolder folder;
   std::string input;
@@ -37,56 +35,10 @@ std::string sample_input() {
   return input;
 }
 
-// A few bytes can stand for millions of equal rows, which are slow and show nothing new.
-bool is_small(const trace::Trace& trace) {
-  trace::BlockReader reader(trace, trace::WithAttributes::kYes);
-  trace::Batch batch;
-  for (const std::vector<trace::Block>& blocks : trace.blocks) {
-    for (const trace::Block& block : blocks) {
-      if (reader.read(block, batch) && batch.size() + batch.deepest > 2000) return false;
-    }
-  }
-  return true;
-}
-
-void read_and_export(std::string_view input) {
+void try_input(std::string_view input) {
   static const TemporaryFolder folder;
-  static const Fd nowhere = open_file("/dev/null", O_WRONLY);
   write_blocks(folder.path() / "input.wft", blocks_in(input));
-  const trace::Trace trace = trace::open_trace(folder.path());
-  if (!is_small(trace)) return;
-  read_intervals(trace);
-  formats::export_perfetto(trace, nowhere.get());
-
-  trace::BlockReader reader(trace, trace::WithAttributes::kNo);
-  for (const trace::Track& track : trace.tracks) {
-    if (track.kind != trace::TrackKind::kLane) continue;
-    const size_t blocks = trace.blocks[track.id].size();
-    trace::LaneReader second_half(reader, track.id, blocks / 2, blocks);
-    for (trace::Batch batch; second_half.next(batch);) {
-    }
-  }
+  read_in_every_way(trace::open_trace(folder.path()));
 }
 
-}  // namespace
 }  // namespace weft::test
-
-extern "C" {
-
-size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
-
-// Starts from a sample that the writer makes, so there is no stored corpus to go out of date.
-size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned /*seed*/) {
-  static const std::string sample = weft::test::sample_input();
-  if (size < sizeof(weft::trace::BlockHeader)) {
-    return sample.copy(reinterpret_cast<char*>(data), max_size);
-  }
-  return LLVMFuzzerMutate(data, size, max_size);
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  weft::test::read_and_export({reinterpret_cast<const char*>(data), size});
-  return 0;
-}
-
-}  // extern "C"

@@ -31,7 +31,8 @@ def need_command(name):
     """Returns the command's path."""
     folders = [os.environ["PATH"], *(str(root / "bin") for root in CUDA_TOOLKITS)]
     path = shutil.which(name, path=os.pathsep.join(folders))
-    need(path, name)
+    # nvcc comes with a toolkit, which is too large to install for one test.
+    (need_from_machine if name == "nvcc" else need)(path, name)
     return path
 
 
