@@ -14,12 +14,20 @@ struct Frame {
   uint64_t order;
   Nanos launched_before;
   Nanos self = 0;
+  std::optional<trace::LabelId> unfinished_work;
+};
+
+// What a call launched.
+struct Launch {
+  Nanos device_time = 0;
+  std::optional<trace::LabelId> unfinished_work;  // The call's own label if the work is unknown.
 };
 
 // Each instant goes to the open range that began last. So self times add up and are never
 // negative, even where ranges of different lanes overlap without nesting.
 class ThreadTime {
  public:
+  explicit ThreadTime(Nanos process_end) : process_end_(process_end) {}
   size_t add_lane() {
     stacks_.emplace_back();
     return stacks_.size() - 1;
@@ -31,11 +39,15 @@ class ThreadTime {
     innermost_ = &stacks_[lane].back();
   }
 
-  void launch(Nanos device_time) { add_to(launched_, device_time); }
+  // For the call that has just begun.
+  void note(const Launch& launch) {
+    add_to(launched_, launch.device_time);
+    innermost_->unfinished_work = launch.unfinished_work;
+  }
 
   void end(size_t lane, const Event& event, bool failed, Tally& tally) {
     advance(event.time);
-    const Frame& frame = stacks_[lane].back();
+    const Frame frame = stacks_[lane].back();
     if (event.role == Role::kEnd) {
       Totals& totals =
           tally.add(frame.label, std::max<Nanos>(event.time - frame.start, 0), frame.self);
@@ -52,6 +64,11 @@ class ThreadTime {
         innermost_ = &stack.back();
       }
     }
+    if (frame.unfinished_work && event.role == Role::kEnd && !failed) {
+      const auto range = innermost_ != nullptr ? std::optional(innermost_->label) : std::nullopt;
+      tally.launches.add_stuck({*frame.unfinished_work, range},
+                               {1, std::max<Nanos>(process_end_ - frame.start, 0)});
+    }
   }
 
  private:
@@ -61,6 +78,7 @@ class ThreadTime {
     now_ = time;
   }
 
+  Nanos process_end_;
   std::vector<std::vector<Frame>> stacks_;
   Frame* innermost_ = nullptr;
   Nanos now_ = -trace::kTimeLimit;
@@ -68,22 +86,27 @@ class ThreadTime {
   Nanos launched_ = 0;
 };
 
-// Returns the device time that the call launched.
-Nanos link_launch(const trace::Trace& trace, const Event& call, trace::LaunchedWork& work,
-                  LaunchCheck& check) {
+Launch link_launch(const trace::Trace& trace, const Event& call, trace::LaunchedWork& work,
+                   LaunchCheck& check) {
   const auto id = trace::link_of(trace, call.label, call.values(), ValueType::kLinkOut);
-  if (!id) return 0;
-  Nanos device_time = 0;
+  if (!id) return {};
+  Launch launch;
+  bool has_work = false;
   for (const trace::Operation& operation : work.take(*id)) {
-    if (trace.roles[operation.label] != Role::kSpan) continue;
-    add_to(device_time, operation.end - operation.start);
+    const Role role = trace.roles[operation.label];
+    if (role == Role::kUnfinishedSpan) launch.unfinished_work = operation.label;
+    has_work |= role != Role::kMark;
+    if (role != Role::kSpan) continue;
+    add_to(launch.device_time, operation.end - operation.start);
     ++check.linked;
     if (operation.start < call.time) {
       ++check.started_before_launch;
       check.most_early = std::max(check.most_early, call.time - operation.start);
     }
   }
-  return device_time;
+  if (!has_work && (trace.schema(call.label).traits & kLaunches) != 0)
+    launch.unfinished_work = call.label;
+  return launch;
 }
 
 }  // namespace
@@ -94,7 +117,9 @@ void fold_threads(trace::BlockReader& reader, std::span<const trace::TrackId> la
   std::map<trace::ThreadId, ThreadTime> threads;
   HashMap<trace::TrackId, std::pair<ThreadTime*, size_t>> places;
   for (const trace::TrackId lane : lanes) {
-    ThreadTime& thread = threads[*trace.tracks[lane].thread];
+    const trace::Track& track = trace.tracks[lane];
+    ThreadTime& thread =
+        threads.try_emplace(*track.thread, trace.end_of(track.process)).first->second;
     places[lane] = {&thread, thread.add_lane()};
   }
   std::optional<trace::LaunchedWork> work;
@@ -107,7 +132,7 @@ void fold_threads(trace::BlockReader& reader, std::span<const trace::TrackId> la
       tally.add(event->label, 0, 0);
     } else if (event->role == Role::kBegin) {
       thread->begin(lane, *event);
-      if (work) thread->launch(link_launch(trace, *event, *work, tally.launches));
+      if (work) thread->note(link_launch(trace, *event, *work, tally.launches));
     } else {
       thread->end(lane, *event, (trace.schema(event->label).traits & kFailed) != 0, tally);
     }

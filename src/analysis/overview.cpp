@@ -51,6 +51,7 @@ Overview overview_of(const trace::Trace& trace, const Stats& stats) {
   const LaunchCheck& launches = stats.launches;
   overview.without_launch = launches.operations - std::min(launches.linked, launches.operations);
   add_problem(overview, problem::kUnfinishedRanges, overview.unfinished_ranges);
+  add_problem(overview, problem::kNeverCompleted, launches.never_completed);
   add_problem(overview, problem::kStartedBeforeLaunch, launches.started_before_launch,
               fmt::format("by up to {} ns", launches.most_early));
   // With no call at all in the trace, the user chose not to record them.
@@ -62,7 +63,8 @@ Overview overview_of(const trace::Trace& trace, const Stats& stats) {
 
 Overview compute_overview(const trace::Trace& trace, size_t workers) {
   // Only a full reading can check launches against the work that they launched.
-  if (!trace.devices.empty()) return overview_of(trace, compute_stats(trace, workers));
+  if (!trace.devices.empty() || has_launches(trace))
+    return overview_of(trace, compute_stats(trace, workers));
 
   Progress progress("checking the trace", trace::stored_bytes(trace));
   parallel_for(trace.tracks.size(), workers, [&](size_t track, size_t /*worker*/) {

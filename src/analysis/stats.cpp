@@ -24,7 +24,9 @@ struct Task {
 class Planner {
  public:
   Planner(const trace::Trace& trace, size_t workers)
-      : trace_(trace), task_bytes_(trace::stored_bytes(trace) / (8 * workers) + 1) {}
+      : trace_(trace),
+        task_bytes_(trace::stored_bytes(trace) / (8 * workers) + 1),
+        has_launches_(has_launches(trace)) {}
 
   // The largest first, so that no worker starts a long one as the others finish.
   std::vector<Task> plan() {
@@ -37,7 +39,7 @@ class Planner {
   void plan_process(const std::vector<TrackId>& tracks) {
     std::vector<TrackId> lanes;
     std::map<trace::ThreadId, std::vector<TrackId>> lanes_of_thread;
-    bool uses_devices = false;
+    bool uses_devices = has_launches_;  // A process can die before any of its work has finished.
     for (const TrackId id : tracks) {
       const trace::Track& track = trace_.tracks[id];
       if (trace_.blocks[id].empty()) continue;
@@ -75,6 +77,7 @@ class Planner {
 
   const trace::Trace& trace_;
   uint64_t task_bytes_;
+  bool has_launches_;
   std::vector<Task> tasks_;
 };
 
@@ -111,6 +114,11 @@ void run(const trace::Trace& trace, const Task& task, Progress& progress, Tally&
 }
 
 }  // namespace
+
+bool has_launches(const trace::Trace& trace) {
+  return std::ranges::any_of(
+      trace.schemas, [](const trace::Schema& schema) { return (schema.traits & kLaunches) != 0; });
+}
 
 Stats compute_stats(const trace::Trace& trace, size_t workers) {
   // Starting a thread costs more than reading a small trace.

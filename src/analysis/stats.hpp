@@ -1,6 +1,8 @@
 // Statistics of events by category and name, over all threads and processes.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -41,6 +43,21 @@ struct LaunchCheck {
   uint64_t started_before_launch = 0;
   Nanos most_early = 0;
 
+  // Launches that did not fail, and whose work the trace doesn't hold as finished.
+  struct Place {
+    trace::LabelId work;  // The work if that is known, and otherwise the call.
+    std::optional<trace::LabelId> range;
+    auto operator<=>(const Place&) const = default;
+  };
+  struct Stuck {
+    uint64_t count = 0;
+    Nanos age = 0;
+  };
+  std::map<Place, Stuck> stuck;
+  uint64_t never_completed = 0;
+
+  void add_stuck(const Place& place, const Stuck& more);
+
   void merge(const LaunchCheck& other);
 };
 
@@ -53,6 +70,9 @@ struct Stats {
   // A row's self time as a share of one of those two.
   [[nodiscard]] double percent(const StatsRow& row) const;
 };
+
+// Whether the trace has any call that should yield device work.
+bool has_launches(const trace::Trace& trace);
 
 Stats compute_stats(const trace::Trace& trace, size_t workers);
 

@@ -5,8 +5,11 @@
 namespace weft::analysis {
 
 Summary::Summary(const trace::Trace& trace, size_t rows_per_section, size_t workers)
-    : stats(compute_stats(trace, workers)),
+    : most_rows(rows_per_section),
+      stats(compute_stats(trace, workers)),
       devices(compute_device_use(trace, workers)),
+      still_inside(open_stacks(trace)),
+      never_completed(stuck_launches(trace, stats.launches)),
       overview(overview_of(trace, stats)) {
   auto& [device_work, ranges, calls] = sections;
   for (const StatsRow& row : stats.rows) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analysis/device_use.hpp"
+#include "analysis/loose_ends.hpp"
 #include "analysis/overview.hpp"
 #include "analysis/stats.hpp"
 
@@ -22,8 +23,11 @@ struct Summary {
     size_t left_out = 0;
   };
 
+  size_t most_rows;
   Stats stats;
   std::vector<DeviceUse> devices;
+  std::vector<OpenStack> still_inside;
+  std::vector<StuckLaunches> never_completed;
   Overview overview;
   std::array<Section, 3> sections = {
       {{"device_work", "device work"}, {"ranges", "ranges"}, {"calls", "runtime calls"}}};

@@ -11,7 +11,14 @@ void Totals::merge(Totals&& other) {
   on_device |= other.on_device;
 }
 
+void LaunchCheck::add_stuck(const Place& place, const Stuck& more) {
+  Stuck& sum = stuck[place];
+  sum = {sum.count + more.count, std::max(sum.age, more.age)};
+  never_completed += more.count;
+}
+
 void LaunchCheck::merge(const LaunchCheck& other) {
+  for (const auto& [place, more] : other.stuck) add_stuck(place, more);
   operations += other.operations;
   linked += other.linked;
   started_before_launch += other.started_before_launch;

@@ -12,6 +12,7 @@ inline constexpr const char* kTruncatedNames = "truncated_names";
 inline constexpr const char* kBadTimestamps = "bad_timestamps";
 inline constexpr const char* kClockSteps = "clock_steps";
 inline constexpr const char* kCorruptBuffers = "corrupt_buffers";
+inline constexpr const char* kDiskFull = "disk_full";
 inline constexpr const char* kUnfollowedProcesses = "unfollowed_processes";
 inline constexpr const char* kDeviceNotTraced = "device_not_traced";
 inline constexpr const char* kDeviceTracingGaps = "device_tracing_gaps";
@@ -22,5 +23,6 @@ inline constexpr const char* kDamagedBlocks = "damaged_blocks";
 inline constexpr const char* kUnfinishedRanges = "unfinished_ranges";
 inline constexpr const char* kStartedBeforeLaunch = "started_before_launch";
 inline constexpr const char* kWithoutLaunch = "without_launch";
+inline constexpr const char* kNeverCompleted = "never_completed";
 
 }  // namespace weft::problem

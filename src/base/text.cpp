@@ -90,7 +90,7 @@ std::string elide(std::string_view text, size_t width) {
 std::string shell_word(std::string_view word) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 ||
-           std::string_view("_-./+:@,").find(static_cast<char>(c)) != std::string_view::npos;
+           std::string_view("_-./+:@,=").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   std::string quoted = "'";

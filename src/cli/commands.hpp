@@ -11,6 +11,7 @@
 
 namespace weft::cli {
 
+inline constexpr int kCheckFailedStatus = 1;
 inline constexpr int kErrorStatus = 2;
 inline constexpr int kRunFailedStatus = 125;  // `weft run` leaves the lower ones to the program.
 
@@ -27,12 +28,14 @@ struct ReadOptions {
   Format format = Format::kText;
   View view = View::kSummary;
   std::optional<size_t> top;
+  bool verify = false;
   std::filesystem::path output;
 };
 
 // These throw an Error on failure.
 [[noreturn]] void run(const RunOptions& options);
-void info(const ReadOptions& options);
+// Returns false if it was asked to verify the trace, and found damage.
+bool info(const ReadOptions& options);
 void report(const ReadOptions& options);
 void export_trace(const ReadOptions& options);
 // Returns false if Weft can't record at all.

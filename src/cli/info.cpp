@@ -7,6 +7,7 @@
 #include "cli/machine_formats.hpp"
 #include "cli/problems.hpp"
 #include "cli/text_table.hpp"
+#include "trace/verify.hpp"
 
 namespace weft::cli {
 namespace {
@@ -38,10 +39,15 @@ void write_json_devices(Output& out, const trace::Trace& trace) {
 
 }  // namespace
 
-void info(const ReadOptions& options) {
+bool info(const ReadOptions& options) {
   const trace::Trace trace = trace::open_trace(options.trace, trace::Names::kLeftOut);
+  if (options.verify) trace::verify(trace, usable_cores());
   const analysis::Overview overview = analysis::compute_overview(trace, usable_cores());
-  const analysis::Table table = analysis::overview_table(trace, overview);
+  analysis::Table table = analysis::overview_table(trace, overview);
+  const bool is_sound = trace.damage->places.empty();
+  if (options.verify)
+    table.columns.push_back(
+        {.key = "verified", .heading = "verified", .cell = [=](size_t) { return is_sound; }});
   Output out(STDOUT_FILENO);
   if (options.format == Format::kJson) {
     out << "{";
@@ -59,6 +65,7 @@ void info(const ReadOptions& options) {
   }
   out.flush();
   if (options.format != Format::kJson) print_problems(overview.problems);
+  return is_sound || !options.verify;
 }
 
 }  // namespace weft::cli

@@ -55,18 +55,25 @@ struct RunCommand {
   explicit RunCommand(CLI::App& parent)
       : app(parent.add_subcommand("run", "Record a command, and print where its time went")) {
     collector::RecordOptions& record = options.record;
+    record.notify = complain;
     app->add_option("-o,--output", record.output, "The trace's folder; by default PROGRAM.N.weft")
         ->type_name("DIR");
     app->add_flag("--force", record.replace, "Replace the trace that is there");
     app->add_flag("-q,--quiet", options.quiet, "Print problems, but no summary");
-    add_choice(*app, "--api", record.api_calls,
+    add_choice(*app, "--api", record.settings.api_calls,
                {{"work", wire::ApiCalls::kWork},
                 {"all", wire::ApiCalls::kAll},
                 {"none", wire::ApiCalls::kNone}},
                "Runtime calls to record; work means those that submit, allocate, compile or wait");
-    add_choice(*app, "--graphs", record.graphs,
+    add_choice(*app, "--graphs", record.settings.graphs,
                {{"node", wire::GraphDetail::kNode}, {"whole", wire::GraphDetail::kWhole}},
                "Record each node of a graph, or each launch as one span");
+    add_choice(
+        *app, "--on-full", record.settings.on_full,
+        {{"wait", wire::OnFull::kWait}, {"drop", wire::OnFull::kDrop}},
+        "What a thread does when the buffers are full; it waits a second at most for a stall");
+    app->add_option("--spool", record.spool, "Write to this local folder, and copy from there")
+        ->type_name("DIR");
     app->add_option("--cupti", cupti, "The libcupti to use if the program has loaded none")
         ->type_name("FILE");
     app->add_option("--config", config, "Take options from a TOML file")->type_name("FILE");
@@ -149,6 +156,8 @@ int parse_and_execute(std::vector<std::string> words) {
   CLI::App* info_command = app.add_subcommand("info", "Say what a trace holds, and what it lacks");
   add_trace(*info_command, options);
   add_table_format(*info_command, options.format);
+  info_command->add_flag("--verify", options.verify,
+                         "Check every block; exit with 1 if any is damaged");
 
   CLI::App* export_command = app.add_subcommand("export", "Write a trace in another tool's format");
   add_trace(*export_command, options);
@@ -183,7 +192,7 @@ int parse_and_execute(std::vector<std::string> words) {
 
   if (run_command.app->parsed()) run_command.execute(command);
   if (report_command->parsed()) report(options);
-  if (info_command->parsed()) info(options);
+  if (info_command->parsed()) return info(options) ? 0 : kCheckFailedStatus;
   if (export_command->parsed()) export_trace(options);
   if (doctor_command->parsed()) return doctor(options.format) ? 0 : kErrorStatus;
   return 0;

@@ -41,6 +41,10 @@ void write_summary_json(Output& out, const trace::Trace& trace, const Summary& s
   }
   out.print(", \"waiting_for_devices_ns\": {},\n\"devices\": ", summary.waiting_for_devices);
   write_json_rows(out, analysis::device_use_table(summary.devices));
+  out << ",\n\"still_inside\": ";
+  write_json_rows(out, analysis::open_stacks_table(summary.still_inside));
+  out << ",\n\"never_completed\": ";
+  write_json_rows(out, analysis::stuck_launches_table(summary.never_completed));
   for (const Summary::Section& section : summary.sections) {
     out.print(",\n\"{}\": ", section.key);
     write_json_rows(out, analysis::stats_table(summary.stats, section.rows));

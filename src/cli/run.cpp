@@ -48,7 +48,10 @@ void run(const RunOptions& options) {
   } catch (const std::exception& error) {
     complain(error.what());
   }
-  for (const std::string& notice : recorded.notices) complain(notice);
+  if (recorded.goes_on)
+    complain(
+        "processes that the command started are still running; the recording goes on until they "
+        "end");
   collector::end_like(recorded.wait_status);
 }
 

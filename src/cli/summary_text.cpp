@@ -40,6 +40,23 @@ void write_run(Output& out, const trace::Trace& trace, const analysis::Overview&
                             printable(trace.path.string()), format_bytes(overview.bytes)));
 }
 
+// Names the table after its last column, and says so if it has more rows than are shown.
+void write_titled(Output& out, const analysis::Table& table, std::string_view title,
+                  size_t left_out) {
+  out << "\n";
+  write_text_table(out, table,
+                   left_out == 0
+                       ? std::string(title)
+                       : fmt::format("{} (top {} of {})", title, table.rows,
+                                     format_count(static_cast<int64_t>(table.rows + left_out))));
+}
+
+void write_loose_ends(Output& out, analysis::Table table, std::string_view title,
+                      size_t most_rows) {
+  const size_t rows = std::exchange(table.rows, std::min(table.rows, most_rows));
+  if (rows > 0) write_titled(out, table, title, rows - table.rows);
+}
+
 void write_section(Output& out, const Summary& summary, const Summary::Section& section) {
   analysis::Table table = analysis::stats_table(summary.stats, section.rows);
   const auto& rows = section.rows;
@@ -51,19 +68,17 @@ void write_section(Output& out, const Summary& summary, const Summary::Section& 
     return column.need <= analysis::Need::kMedium || (column.key == "self_ns" && !nests) ||
            (column.key == "category" && (one_category || section.key == "device_work"));
   });
-  out << "\n";
-  write_text_table(
-      out, table,
-      section.left_out == 0
-          ? std::string(section.title)
-          : fmt::format("{} (top {} of {})", section.title, rows.size(),
-                        format_count(static_cast<int64_t>(rows.size() + section.left_out))));
+  write_titled(out, table, section.title, section.left_out);
 }
 
 }  // namespace
 
 void write_summary_text(Output& out, const trace::Trace& trace, const Summary& summary) {
   write_run(out, trace, summary.overview);
+  write_loose_ends(out, analysis::open_stacks_table(summary.still_inside),
+                   "still inside at the end", summary.most_rows);
+  write_loose_ends(out, analysis::stuck_launches_table(summary.never_completed),
+                   "launched and not completed", summary.most_rows);
   if (!summary.devices.empty()) {
     out << "\n";
     write_text_table(out, analysis::device_use_table(summary.devices));

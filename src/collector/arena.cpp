@@ -49,7 +49,11 @@ Arena::Arena(uint32_t chunks, const wire::Settings& settings)
 }
 
 Arena::~Arena() {
-  header_->recording = 0;
+  if (!is_left_to_fork_) {
+    header_->recording = 0;
+    header_->abandoned = 1;
+    show_life();
+  }
   munmap(header_, chunks_ * wire::kChunkBytes);
 }
 

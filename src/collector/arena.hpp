@@ -35,10 +35,13 @@ class Arena {
   void recycle(wire::ChunkIndex index) const;
   // Tells waiting threads that the collector is alive, and may have chunks for them.
   void show_life() const;
+  // A fork of this process carries on with it, so its end here is not to stop the probe.
+  void leave_to_fork() { is_left_to_fork_ = true; }
 
  private:
   Fd fd_;
   uint32_t chunks_;
+  bool is_left_to_fork_ = false;
   wire::Header* header_ = nullptr;
 };
 

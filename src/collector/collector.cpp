@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/problem_kinds.hpp"
+#include "collector/job.hpp"
 #include "collector/proc_files.hpp"
 
 namespace weft::collector {
@@ -40,7 +41,7 @@ void Collector::expect(pid_t pid, const std::string& name, const wire::Obstacle*
       std::string(obstacle != nullptr ? obstacle->reason : " ended before it had loaded the probe");
 }
 
-void Collector::work(int also) {
+bool Collector::work(int also) {
   std::vector<pollfd> descriptors = {{also, POLLIN}};
   listener_.add_descriptors(descriptors);
   const auto wait = std::max<std::chrono::nanoseconds>(next_drain_ - Clock::now(), 0ns);
@@ -51,9 +52,10 @@ void Collector::work(int also) {
   const auto now = Clock::now();
   if (now >= next_flush_) {
     flush();
-  } else if (rang || now >= next_drain_) {
-    drain(false);
+    return true;
   }
+  if (rang || now >= next_drain_) drain(false);
+  return false;
 }
 
 void Collector::process_ended(pid_t pid) {
@@ -72,9 +74,17 @@ void Collector::flush() {
   for (auto client = clients_.begin(); client != clients_.end();) {
     client = exists(client->first) ? std::next(client) : end_client(client);
   }
-  drain(true);
-  for (auto& [pid, client] : clients_) client.process->checkpoint(workers_[0].spans);
-  writer_->flush();
+  const bool takes_all = !writer_->is_behind();
+  drain(takes_all);
+  if (takes_all) {
+    for (auto& [pid, client] : clients_) client.process->checkpoint(workers_[0].spans);
+  }
+  writer_->start_flush();
+  check_writer();
+}
+
+void Collector::check_writer() const {
+  if (const std::string failure = writer_->failure(); !failure.empty()) throw Error("{}", failure);
 }
 
 void Collector::close() {
@@ -84,6 +94,13 @@ void Collector::close() {
     writer_->put(trace::Problem{problem::kClockSteps, clocks_.wall_clock_steps()});
   }
   writer_->close(host_time());
+  check_writer();
+}
+
+void Collector::leave_to_fork() {
+  for (auto& [pid, client] : clients_) {
+    if (client.image) client.image->arena().leave_to_fork();
+  }
 }
 
 Collector::Client& Collector::add_client(pid_t pid, uint32_t parent_pid, const std::string& name) {
@@ -133,12 +150,15 @@ void Collector::admit(const Caller& caller) {
 void Collector::drain(bool everything) {
   clocks_.update();
   const auto now = Clock::now();
+  // Left undrained, the probes wait for a second at most, and then drop and count.
+  const bool holds_back = !everything && writer_->is_behind();
   std::vector<StreamReader*> due;
   uint64_t backlog = 0;
   uint32_t largest_backlog = 1;
   for (auto& [pid, client] : clients_) {
     if (!client.image) continue;
     const uint32_t taken = std::min(client.image->refresh(*writer_), wire::kMaxChunks);
+    if (holds_back) continue;
     backlog += taken;
     // In a virtual machine an idle core can look taken, and the kernel then keeps waking the
     // collector on the core of the very thread that it drains.

@@ -21,18 +21,22 @@ class Collector {
   // Enters a process that may never connect, so that it is in the trace either way.
   void expect(pid_t pid, const std::string& name, const wire::Obstacle* obstacle);
 
-  // Sleeps until there is something to do or `also` is readable, and does it.
-  void work(int also = -1);
+  // Sleeps until there is something to do or `also` is readable, and does it. Returns whether it
+  // flushed.
+  // Throws an Error once the trace can't be written any more, as flush() and close() do.
+  bool work(int also = -1);
 
   // For a process whose end the caller knows before the collector would notice.
   void process_ended(pid_t pid);
   // How many of the processes that connected have not exited.
   [[nodiscard]] size_t processes_running() const;
 
-  // Takes all that has been published, and hands it to the kernel.
+  // Takes all that has been published, and starts to write it.
   void flush();
   // Ends the recording. Processes that still run stop recording.
   void close();
+  // A fork of this process carries on the recording.
+  void leave_to_fork();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -49,6 +53,7 @@ class Collector {
   Client& add_client(pid_t pid, uint32_t parent_pid, const std::string& name);
   void admit(const Caller& caller);
   void drain(bool everything);
+  void check_writer() const;
   void end_image(Client& client, bool by_exec);
   Clients::iterator end_client(Clients::iterator client);
 

@@ -77,11 +77,4 @@ void leave_out_probe(Environment& environment) {
   set(environment, wire::kPreloadVariable, preloads_of_the_user());
 }
 
-std::string job_name() {
-  for (const char* variable : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"}) {
-    if (!value_of(variable).empty()) return std::string(value_of(variable));
-  }
-  return "";
-}
-
 }  // namespace weft::collector

@@ -22,7 +22,4 @@ Environment traced_environment(const std::string& endpoint);
 // For a command that the probe would upset.
 void leave_out_probe(Environment& environment);
 
-// The batch system's name for the job, or empty.
-std::string job_name();
-
 }  // namespace weft::collector

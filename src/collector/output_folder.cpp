@@ -13,7 +13,8 @@ namespace weft::collector {
 
 namespace fs = std::filesystem;
 
-OutputFolder::OutputFolder(fs::path path, const fs::path& program, bool replace)
+OutputFolder::OutputFolder(fs::path path, const fs::path& program, bool replace,
+                           const FilePrefixes& prefixes)
     : path_(std::move(path)) {
   if (path_.empty()) {
     for (int number = 1; !made_; ++number) {
@@ -29,28 +30,28 @@ OutputFolder::OutputFolder(fs::path path, const fs::path& program, bool replace)
 
   // Some network file systems have no locks. There the check below has to do.
   lock_ = open_file(path_, O_RDONLY | O_DIRECTORY);
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  const bool is_rank = !prefixes.of_job.empty();
+  if (flock(lock_.get(), (is_rank ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error("another run is writing to '{}'; choose another folder with -o", path_.string());
   }
+
   replaced_ = trace::trace_files(path_);
+  if (replaced_.empty() && !is_rank && !fs::is_empty(path_)) {
+    throw Error("'{}' holds other files; give -o a new or empty folder", path_.string());
+  }
+  std::erase_if(replaced_, [&](const fs::path& file) {
+    const std::string name = file.filename();
+    return is_rank && name.starts_with(prefixes.of_job) && !name.starts_with(prefixes.of_rank);
+  });
   if (!replaced_.empty() && !replace) {
     throw Error("'{}' already holds a trace; --force replaces it", path_.string());
-  }
-  if (replaced_.empty() && !fs::is_empty(path_)) {
-    throw Error("'{}' holds other files; give -o a new or empty folder", path_.string());
   }
 }
 
 OutputFolder::~OutputFolder() {
   if (committed_) return;
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_, ignored)) {
-    const fs::path& file = entry.path();
-    if (file.extension() == trace::kFileExtension &&
-        std::ranges::find(replaced_, file) == replaced_.end()) {
-      fs::remove(file, ignored);
-    }
-  }
+  for (const fs::path& file : made_files_) fs::remove(file, ignored);
   if (made_) fs::remove(path_, ignored);
 }
 

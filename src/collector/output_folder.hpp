@@ -4,20 +4,27 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "collector/job.hpp"
 
 namespace weft::collector {
 
-// The folder that a run writes to. Until commit(), the run can fail and leave all as it was.
+// The folder that a run writes to, alone or beside the other ranks of its job. Until commit(), the
+// run can fail and leave all as it was.
 class OutputFolder {
  public:
   // With an empty `path`, makes PROGRAM.N.weft. Throws an Error if the folder can't be had.
-  OutputFolder(std::filesystem::path path, const std::filesystem::path& program, bool replace);
+  OutputFolder(std::filesystem::path path, const std::filesystem::path& program, bool replace,
+               const FilePrefixes& prefixes);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  // For a file that this run has made.
+  void remove_unless_committed(std::filesystem::path file) {
+    made_files_.push_back(std::move(file));
+  }
   // The program is running, so the trace that this one replaces can go.
   void commit();
 
@@ -28,6 +35,7 @@ class OutputFolder {
   bool made_ = false;
   bool committed_ = false;
   Fd lock_;
+  std::vector<std::filesystem::path> made_files_;
   std::vector<std::filesystem::path> replaced_;
 };
 

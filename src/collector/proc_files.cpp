@@ -15,9 +15,6 @@
 namespace weft::collector {
 namespace {
 
-// The innermost launcher comes first: torchrun under srun sets both of theirs.
-constexpr std::array<std::string_view, 5> kRankVariables = {
-    "RANK=", "OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="};
 constexpr std::array<std::string_view, 8> kScriptEndings = {".py", ".sh", ".jl", ".js",
                                                             ".pl", ".rb", ".R",  ".lua"};
 
@@ -71,17 +68,6 @@ std::string command_name(std::span<const std::string_view> arguments) {
 }
 
 std::string command_name(pid_t pid) { return command_name(split(proc_file(pid, "cmdline"), '\0')); }
-
-std::optional<uint32_t> rank_of(pid_t pid) {
-  const std::string environment = proc_file(pid, "environ");
-  const auto settings = split(environment, '\0');
-  for (const std::string_view prefix : kRankVariables) {
-    for (const std::string_view setting : settings) {
-      if (setting.starts_with(prefix)) return parse<uint32_t>(setting.substr(prefix.size()));
-    }
-  }
-  return std::nullopt;
-}
 
 void point_at_dev_null(int fd) {
   const int null = open("/dev/null", O_RDWR | O_CLOEXEC);

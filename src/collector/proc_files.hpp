@@ -24,9 +24,6 @@ std::optional<ProcessStatus> process_status(pid_t pid);
 std::string command_name(std::span<const std::string_view> arguments);
 std::string command_name(pid_t pid);
 
-// The rank that a launcher gave the process in its environment.
-std::optional<uint32_t> rank_of(pid_t pid);
-
 // Closes the descriptors that an exec would pass on, standard error excepted, so that this process
 // doesn't hold the program's pipes and locks open.
 void drop_inherited_descriptors();

@@ -68,7 +68,7 @@ Program::Program() {
 
 // What is left, the summary, can be interrupted. Failed writes stay errors, and don't become
 // signals.
-Program::~Program() {
+void Program::step_back() {
   for (signalfd_siginfo late{}; read(signals_.get(), &late, sizeof late) > 0;) {
   }
   for (const int from_writes : {SIGPIPE, SIGXFSZ, SIGTTOU}) sigaddset(&original_mask_, from_writes);

@@ -27,7 +27,7 @@ class Program {
   Program();
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
-  ~Program();
+  ~Program() { step_back(); }
 
   // The command starts with the signal mask and dispositions that this process was given.
   pid_t start(const std::vector<std::string>& command, const std::vector<std::string>& environment);
@@ -38,6 +38,9 @@ class Program {
   void attend();
   // Does nothing but attend until the command has ended.
   void wait();
+
+  // Once the command has ended, signals are this process's own again.
+  void step_back();
 
   struct Ending {
     int wait_status;

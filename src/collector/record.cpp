@@ -4,11 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/problem_kinds.hpp"
 #include "collector/collector.hpp"
 #include "collector/environment.hpp"
+#include "collector/launchers.hpp"
 #include "collector/output_folder.hpp"
 #include "collector/proc_files.hpp"
 #include "collector/program.hpp"
+#include "collector/spool.hpp"
 #include "wire/ticks.hpp"
 
 namespace weft::collector {
@@ -46,100 +49,155 @@ trace::Outcome outcome_of(const Program::Ending& ending) {
           .peak_rss_bytes = static_cast<uint64_t>(ending.usage.ru_maxrss) * 1024};
 }
 
-[[noreturn]] void collect_in_background(Collector& collector) noexcept {
-  setsid();
-  point_at_dev_null(STDERR_FILENO);
-  sigset_t stop;
-  sigemptyset(&stop);
-  sigaddset(&stop, SIGTERM);
-  sigaddset(&stop, SIGINT);
-  const timespec at_once{};
-  auto last_seen = Clock::now();
-  while (Clock::now() - last_seen < kGraceForLateCallers &&
-         sigtimedwait(&stop, nullptr, &at_once) < 0) {
-    collector.work();
-    if (Clock::now() - last_seen > 100ms && collector.processes_running() > 0) {
-      last_seen = Clock::now();
+// One `weft run`, from claiming the output to closing the trace.
+class Run {
+ public:
+  explicit Run(const RecordOptions& options)
+      : options_(options),
+        prefixes_(file_prefixes()),
+        folder_(options.output, options.command.at(0), options.replace, prefixes_),
+        recording_(describe_recording(options)) {
+    writer_.emplace(options.spool.empty() ? folder_.path() : options.spool, recording_,
+                    prefixes_.of_rank);
+    written_ = writer_->path();
+    folder_.remove_unless_committed(written_);
+    if (!options.spool.empty()) {
+      spool_.emplace(written_, folder_.path());
+      folder_.remove_unless_committed(folder_.path() / written_.filename());
+    }
+    wire::Settings settings = options.settings;
+    settings.use_cycle_counter = cycle_counter_is_usable();
+    collector_.emplace(*writer_, settings);
+  }
+
+  Recorded record() {
+    Environment environment = traced_environment(collector_->endpoint());
+    wire::ShortText found;
+    const wire::Obstacle* obstacle =
+        wire::obstacle_in(wire::find_on_path(options_.command[0].c_str(), found));
+    if (obstacle != nullptr && obstacle->upsets_loader) leave_out_probe(environment);
+    warn_of_what_is_out_of_reach(environment);
+    const pid_t pid = program_.start(options_.command, environment.settings);
+    folder_.commit();
+
+    bool goes_on = false;
+    try {
+      collector_->expect(pid, recording_.command, obstacle);
+      goes_on = collect(pid);
+    } catch (const std::exception& error) {
+      // The program still needs its signals passed on, and the user its exit status.
+      collector_.reset();
+      writer_.reset();
+      options_.notify(
+          fmt::format("recording has stopped, and the trace ends here: {}", error.what()));
+      program_.wait();
+      program_.step_back();
+    }
+    return {goes_on ? folder_.path() : settle_trace(), program_.ending()->wait_status, goes_on};
+  }
+
+ private:
+  void warn_of_what_is_out_of_reach(const Environment& environment) {
+    for (const std::string& variable : environment.displaced) {
+      options_.notify(fmt::format("{} named another tool, which this run does not load", variable));
+    }
+    if (const auto remote = remote_launch(options_.command)) {
+      options_.notify(fmt::format(
+          "what `{}` starts is out of reach, and will not be recorded. Put Weft inside it:",
+          remote->launcher));
+      options_.notify("  " + remote->command_that_works);
+      writer_->put(trace::Problem{problem::kUnfollowedProcesses, 1,
+                                  fmt::format("all that `{}` started", remote->launcher)});
     }
   }
-  collector.close();
-  _exit(0);
-}
 
-// The user gets their prompt back as they would without Weft, and no event is lost for it.
-bool go_on_in_background(Collector& collector) {
-  collector.flush();
-  const pid_t pid = fork();
-  if (pid == 0) collect_in_background(collector);
-  return pid > 0;
-}
+  void work(int also) {
+    if (collector_->work(also) && spool_) spool_->keep_up();
+  }
 
-// Returns whether the recording goes on in the background.
-bool collect(Program& program, pid_t pid, Collector& collector, trace::Writer& writer) {
-  const auto work = [&] {
-    collector.work(program.descriptor());
-    program.attend();
-  };
-  while (!program.ending()) work();
-  writer.put(outcome_of(*program.ending()));
-  collector.process_ended(pid);
-  const auto deadline = Clock::now() + kGraceForDescendants;
-  while (program.has_descendants() && Clock::now() < deadline) work();
-  if (program.has_descendants() && go_on_in_background(collector)) return true;
-  collector.close();
-  return false;
-}
+  // Returns whether the recording goes on in the background.
+  bool collect(pid_t pid) {
+    const auto work_and_attend = [this] {
+      work(program_.descriptor());
+      program_.attend();
+    };
+    while (!program_.ending()) work_and_attend();
+    writer_->put(outcome_of(*program_.ending()));
+    collector_->process_ended(pid);
+    const auto deadline = Clock::now() + kGraceForDescendants;
+    while (program_.has_descendants() && Clock::now() < deadline) work_and_attend();
+
+    program_.step_back();  // From here on storage is waited for, and the user may not want to.
+    if (program_.has_descendants() && go_on_in_background()) return true;
+    collector_->close();
+    return false;
+  }
+
+  // The user gets their prompt back as they would without Weft, and no event is lost for it.
+  bool go_on_in_background() {
+    collector_->flush();
+    writer_->flush();
+    if (spool_) spool_->catch_up();
+    const pid_t pid = fork();
+    if (pid == 0) collect_in_background();
+    if (pid > 0) collector_->leave_to_fork();
+    return pid > 0;
+  }
+
+  [[noreturn]] void collect_in_background() {
+    setsid();
+    point_at_dev_null(STDERR_FILENO);
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTERM);
+    sigaddset(&stop, SIGINT);
+    sigprocmask(SIG_BLOCK, &stop, nullptr);
+    const timespec at_once{};
+    try {
+      for (auto last_seen = Clock::now(); Clock::now() - last_seen < kGraceForLateCallers &&
+                                          sigtimedwait(&stop, nullptr, &at_once) < 0;) {
+        work(-1);
+        if (Clock::now() - last_seen > 100ms && collector_->processes_running() > 0) {
+          last_seen = Clock::now();
+        }
+      }
+      collector_->close();
+    } catch (const std::exception&) {
+      collector_.reset();  // Nobody is there to tell, and the trace shows as incomplete.
+    }
+    if (spool_) spool_->finish();
+    _exit(0);
+  }
+
+  // Returns what the summary is to be of, or nothing if that has gone.
+  std::filesystem::path settle_trace() {
+    if (const std::string failure = spool_ ? spool_->finish() : ""; !failure.empty()) {
+      options_.notify(fmt::format("{}; the whole trace stays in '{}'", failure, written_.string()));
+      return written_;
+    }
+    const std::filesystem::path file = folder_.path() / written_.filename();
+    if (access(file.c_str(), F_OK) != 0) {
+      options_.notify(
+          fmt::format("'{}' was removed or renamed during the run", folder_.path().string()));
+      return {};
+    }
+    // A rank speaks for itself, since the others may not have finished.
+    return prefixes_.of_rank.empty() || options_.output.empty() ? folder_.path() : file;
+  }
+
+  const RecordOptions& options_;
+  Program program_;
+  FilePrefixes prefixes_;
+  OutputFolder folder_;
+  trace::Recording recording_;
+  std::optional<trace::Writer> writer_;
+  std::filesystem::path written_;
+  std::optional<Spool> spool_;
+  std::optional<Collector> collector_;
+};
 
 }  // namespace
 
-Recorded record(const RecordOptions& options) {
-  Program program;
-  OutputFolder folder(options.output, options.command.at(0), options.replace);
-  const trace::Recording recording = describe_recording(options);
-  std::optional<trace::Writer> writer(std::in_place, folder.path(), recording);
-  std::optional<Collector> collector(std::in_place, *writer,
-                                     wire::Settings{.use_cycle_counter = cycle_counter_is_usable(),
-                                                    .api_calls = options.api_calls,
-                                                    .graphs = options.graphs});
-  Environment environment = traced_environment(collector->endpoint());
-  wire::ShortText found;
-  const wire::Obstacle* obstacle =
-      wire::obstacle_in(wire::find_on_path(options.command[0].c_str(), found));
-  if (obstacle != nullptr && obstacle->upsets_loader) leave_out_probe(environment);
-  const pid_t pid = program.start(options.command, environment.settings);
-  folder.commit();
-
-  Recorded recorded;
-  std::string failure;
-  try {
-    collector->expect(pid, recording.command, obstacle);
-    if (collect(program, pid, *collector, *writer)) {
-      recorded.notices.emplace_back(
-          "processes that the command started are still running; the recording goes on until they "
-          "end");
-    }
-    failure = writer->failure();
-  } catch (const std::exception& error) {
-    // The program still needs its signals passed on, and the user its exit status.
-    collector.reset();
-    writer.reset();
-    failure = fmt::format("the collector failed: {}", error.what());
-    program.wait();
-  }
-  recorded.wait_status = program.ending()->wait_status;
-
-  for (const std::string& variable : environment.displaced) {
-    recorded.notices.push_back(
-        fmt::format("{} named another tool, which this run did not load", variable));
-  }
-  if (access(folder.path().c_str(), F_OK) != 0) {
-    recorded.notices.push_back(
-        fmt::format("'{}' was removed or renamed during the run", folder.path().string()));
-  } else {
-    recorded.trace = folder.path();
-  }
-  if (!failure.empty()) recorded.notices.push_back(failure + "; the trace ends there");
-  return recorded;
-}
+Recorded record(const RecordOptions& options) { return Run(options).record(); }
 
 }  // namespace weft::collector

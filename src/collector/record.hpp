@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,14 +13,16 @@ struct RecordOptions {
   std::vector<std::string> command;
   std::filesystem::path output;  // Empty for PROGRAM.N.weft.
   bool replace = false;
-  wire::ApiCalls api_calls = wire::ApiCalls::kWork;
-  wire::GraphDetail graphs = wire::GraphDetail::kNode;
+  std::filesystem::path spool;  // Where to write first, or empty.
+  wire::Settings settings;
+  // For what the user should hear at once.
+  std::function<void(std::string_view)> notify;
 };
 
 struct Recorded {
   std::filesystem::path trace;  // Empty if it has gone.
   int wait_status = 0;
-  std::vector<std::string> notices;  // For the user, and not in the trace.
+  bool goes_on = false;
 };
 
 // Runs a command to its end and records it. If processes that it started run on, so does the

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -7,25 +8,34 @@
 
 namespace weft::collector {
 
+struct SpanTrack : trace::SpanTrack {
+  trace::Ticks latest_end = 0;
+  std::optional<trace::Ticks> stuck_at;  // While the trace lists work that this queue is stuck on.
+};
+
 // Spans arrive with their tracks mixed and out of order. This gathers them, and writes them sorted.
 class SpanBatch {
  public:
   explicit SpanBatch(trace::Writer& writer) : builder_(writer) {}
 
-  void add(trace::SpanTrack& track, trace::ClockId clock, const trace::Label& label,
-           trace::Ticks start, trace::Ticks end, std::span<const uint64_t> values = {});
+  void add(SpanTrack& track, trace::ClockId clock, const trace::Label& label, trace::Ticks start,
+           trace::Ticks end, std::span<const uint64_t> values = {});
 
   [[nodiscard]] bool empty() const { return spans_.empty(); }
   [[nodiscard]] bool full() const { return spans_.size() >= trace::SpanBuilder::kMaxRows / 2; }
 
   // The caller sees to it that nobody else writes to these tracks meanwhile.
   void write();
+  // Lists one span as open, which had not finished at `time`. Any that ends later replaces the
+  // list.
+  void write_stuck(SpanTrack& track, trace::ClockId clock, const trace::Label& label,
+                   trace::Ticks time, std::span<const uint64_t> values);
 
   trace::SpanBuilder& builder() { return builder_; }
 
  private:
   struct Span {
-    trace::SpanTrack* track;
+    SpanTrack* track;
     const trace::Schema* schema;
     trace::Ticks start;
     trace::Ticks end;

@@ -4,7 +4,7 @@
 
 namespace weft::collector {
 
-void StartedRanges::start(uint64_t id, trace::SpanTrack& track, const trace::Label& label,
+void StartedRanges::start(uint64_t id, SpanTrack& track, const trace::Label& label,
                           trace::Ticks time, SpanBatch& out) {
   for (auto* stops : {&early_stops_, &older_stops_}) {
     if (const auto stop = stops->find(id); stop != stops->end()) {
@@ -52,8 +52,8 @@ trace::Label StartedRanges::unfinished(const trace::Label& label) {
 }
 
 void StartedRanges::list_open(trace::Ticks now, SpanBatch& out) {
-  std::map<trace::SpanTrack*, std::vector<const Open*>> by_track;
-  for (trace::SpanTrack* track : std::exchange(listed_, {})) by_track[track];
+  std::map<SpanTrack*, std::vector<const Open*>> by_track;
+  for (SpanTrack* track : std::exchange(listed_, {})) by_track[track];
   for (const auto& [id, range] : open_) by_track[range.track].push_back(&range);
 
   trace::SpanBuilder& builder = out.builder();

@@ -12,7 +12,7 @@ class StartedRanges {
  public:
   StartedRanges(trace::Writer& writer, trace::ClockId clock) : writer_(&writer), clock_(clock) {}
 
-  void start(uint64_t id, trace::SpanTrack& track, const trace::Label& label, trace::Ticks time,
+  void start(uint64_t id, SpanTrack& track, const trace::Label& label, trace::Ticks time,
              SpanBatch& out);
   void stop(uint64_t id, trace::Ticks time, SpanBatch& out);
 
@@ -24,7 +24,7 @@ class StartedRanges {
 
  private:
   struct Open {
-    trace::SpanTrack* track;
+    SpanTrack* track;
     trace::Label label;
     trace::Ticks start;
   };
@@ -37,7 +37,7 @@ class StartedRanges {
   // A start is published before its stop, so it is at most one round of draining behind.
   HashMap<uint64_t, trace::Ticks> early_stops_;
   HashMap<uint64_t, trace::Ticks> older_stops_;
-  std::set<trace::SpanTrack*> listed_;  // Tracks whose last list of open ranges isn't empty.
+  std::set<SpanTrack*> listed_;  // Tracks whose last list of open ranges isn't empty.
   size_t changes_ = 0;
 };
 

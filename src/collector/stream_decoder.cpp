@@ -180,8 +180,14 @@ bool StreamDecoder::span(const Record& record) {
     last_queue_track_ = &process_->queue_track(place.device, place.queue);
   }
   if (!record.text.empty()) label = worker_->labels.get(*label->schema, record.text);
-  worker_->spans.add(*last_queue_track_, worker_->clocks->id(place.clock), *label, place.start,
-                     place.end, record.values.subspan(wire::kSpanPlaceWords));
+  const trace::ClockId clock = worker_->clocks->id(place.clock);
+  const auto values = record.values.subspan(wire::kSpanPlaceWords);
+  if (label->schema->role == Role::kUnfinishedSpan) {
+    const std::scoped_lock lock(process_->mutex());
+    worker_->spans.write_stuck(*last_queue_track_, clock, *label, place.start, values);
+  } else {
+    worker_->spans.add(*last_queue_track_, clock, *label, place.start, place.end, values);
+  }
   return true;
 }
 

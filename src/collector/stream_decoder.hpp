@@ -78,7 +78,7 @@ class StreamDecoder {
 
   // Spans come in runs from one queue.
   std::pair<uint64_t, uint64_t> last_queue_;
-  trace::SpanTrack* last_queue_track_ = nullptr;
+  SpanTrack* last_queue_track_ = nullptr;
 };
 
 }  // namespace weft::collector

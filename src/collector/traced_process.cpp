@@ -78,7 +78,7 @@ trace::TrackId TracedProcess::add_lane(ThreadIdentity thread, std::string_view n
   return track.id;
 }
 
-trace::SpanTrack& TracedProcess::queue_track(uint64_t device_number, uint64_t queue) {
+SpanTrack& TracedProcess::queue_track(uint64_t device_number, uint64_t queue) {
   const std::scoped_lock lock(mutex_);
   const auto [found, added] = queues_.try_emplace({queue, device_number});
   auto& [track, spans] = found->second;
@@ -129,7 +129,7 @@ void TracedProcess::start_range(ThreadIdentity thread, uint64_t id, const trace:
                        .thread = starter.thread.id,
                        .name = "started ranges"};
     writer_->add(track);
-    starter.spans = &(thread_spans_[starter.thread.id] = {track.id});
+    starter.spans = &(thread_spans_[starter.thread.id] = {{track.id}});
   }
   started_.start(id, *starter.spans, label, time, spans);
 }

@@ -32,7 +32,7 @@ class TracedProcess {
   void name_thread(uint32_t tid, std::string_view name, bool chosen_for_tracing);
   trace::TrackId add_lane(ThreadIdentity thread, std::string_view name);
 
-  trace::SpanTrack& queue_track(uint64_t device, uint64_t queue);
+  SpanTrack& queue_track(uint64_t device, uint64_t queue);
   void name_queue(uint64_t queue, std::string_view name);
   // `fields` are as in a kDevice record.
   void describe_device(uint64_t number, std::span<const std::string_view> fields);
@@ -41,6 +41,8 @@ class TracedProcess {
                    SpanBatch& spans);
   void stop_range(uint64_t id, trace::Ticks time, SpanBatch& spans);
   void write(SpanBatch& spans);
+  // To be held while writing to its tracks of spans in any other way.
+  std::mutex& mutex() { return mutex_; }
 
   [[nodiscard]] bool uses_devices() const { return !devices_.empty(); }
 
@@ -50,11 +52,11 @@ class TracedProcess {
     uint32_t serial = 0;  // 0 until it opens a stream
     bool is_defined = false;
     bool keeps_name = false;
-    trace::SpanTrack* spans = nullptr;
+    SpanTrack* spans = nullptr;
   };
   struct Queue {
     trace::Track track;
-    trace::SpanTrack spans;
+    SpanTrack spans;
   };
 
   KnownThread& known(ThreadIdentity identity);
@@ -68,7 +70,7 @@ class TracedProcess {
   trace::Process process_;
   uint32_t own_pid_ = 0;
   HashMap<uint32_t, KnownThread> threads_;  // by thread id
-  std::map<trace::ThreadId, trace::SpanTrack> thread_spans_;
+  std::map<trace::ThreadId, SpanTrack> thread_spans_;
   std::map<uint64_t, trace::Device> devices_;
   std::map<std::pair<uint64_t, uint64_t>, Queue> queues_;  // by queue, then device
   std::map<uint64_t, std::string> queue_names_;

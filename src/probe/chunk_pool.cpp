@@ -57,6 +57,7 @@ ChunkIndex wait_for_chunk(Connection& connection) {
 
   for (uint64_t silence = 0; silence < kStallNanos && !connection.stalled;) {
     const uint32_t beat = header.heartbeat;
+    if (header.abandoned != 0) return kNoChunk;
     if (const ChunkIndex index = take_now(connection); index != kNoChunk) return index;
     const timespec nap{.tv_nsec = kNapNanos};
     const uint64_t before = wire::read_clock(CLOCK_MONOTONIC);
@@ -74,8 +75,13 @@ ChunkIndex wait_for_chunk(Connection& connection) {
 }  // namespace
 
 TakenChunk take_chunk(Connection& connection) {
+  if (connection.header->abandoned != 0) {
+    disconnect(connection);
+    return {};
+  }
   TakenChunk taken{take_now(connection)};
-  if (taken.index == kNoChunk && !connection.stalled) {
+  if (taken.index == kNoChunk && !connection.stalled &&
+      connection.header->settings.on_full == wire::OnFull::kWait) {
     taken.waited_since = wire::read_ticks(use_cycle_counter);
     taken.index = wait_for_chunk(connection);
   }

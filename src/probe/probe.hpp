@@ -61,7 +61,8 @@ WEFT_EXPORT void mark_named(Lane lane, const Label& label, std::string_view name
 WEFT_EXPORT uint64_t start_named(const Label& label, std::string_view name);
 WEFT_EXPORT void stop(uint64_t id);
 
-// Work with times of its own. An empty name means the label's.
+// Work with times of its own. An empty name means the label's. With the role kUnfinishedSpan it
+// says what a queue is stuck on at that time, which holds until later work on the queue ends.
 WEFT_EXPORT void span(const Label& label, const wire::SpanPlace& place, Values values,
                       std::string_view name = {});
 

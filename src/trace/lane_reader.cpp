@@ -48,6 +48,11 @@ bool LaneReader::next(Batch& batch) {
   return true;
 }
 
+std::vector<BegunRange> LaneReader::finally_open() {
+  return blocks_.empty() ? initially_open_
+                         : open_after(blocks_.size() - 1).value_or(std::vector<BegunRange>());
+}
+
 void LaneReader::move_past(size_t index) {
   last_read_ = index;
   depth_ = blocks_[index].header.open_at_end;

@@ -25,6 +25,9 @@ class LaneReader {
 
   bool next(Batch& batch);
 
+  // Those that are open after the lane's last block. It reads no more than it needs for that.
+  std::vector<BegunRange> finally_open();
+
  private:
   // The open ranges, as far as one block knows them.
   struct PartialStack {

@@ -17,8 +17,10 @@ struct Explanation {
 };
 
 constexpr auto kExplanations = std::to_array<Explanation>({
-    {problem::kLostEvents, "Events lost because the collector stalled for over a second",
-     "Write the trace to a faster disk, or leave the collector a core."},
+    {problem::kLostEvents, "Events lost because the collector or its storage fell behind",
+     "Give --spool a local disk, or leave the collector a core."},
+    {problem::kDiskFull, "Recordings that stopped so as not to fill their disk",
+     "What came later is missing; free some space, or write elsewhere."},
     {problem::kLostDeviceRecords, "Device records that the runtime dropped or never finished",
      "Device totals are too low by that much."},
     {problem::kUnmatchedEnds, "Ends of ranges that were not open, and were ignored",
@@ -46,6 +48,8 @@ constexpr auto kExplanations = std::to_array<Explanation>({
      "Times leave them out; the stats view says which they are."},
     {problem::kStartedBeforeLaunch, "Device operations that seem to start before their launch",
      "The device's clock is mapped that far off; durations are not affected."},
+    {problem::kNeverCompleted, "Launches whose work had not completed where the trace ends",
+     "The summary says which they are."},
     {problem::kWithoutLaunch, "Device operations whose launch is not in the trace",
      "They count as device time, but toward no range."},
 });

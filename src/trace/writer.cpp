@@ -1,15 +1,25 @@
 #include "trace/writer.hpp"
 
-#include <fcntl.h>
-
 #include <random>
 
 #include "base/error.hpp"
+#include "base/problem_kinds.hpp"
 
 namespace weft::trace {
 namespace {
 
 constexpr size_t kBatchBytes = 1U << 20;
+constexpr size_t kBehindBytes = 8U << 20;
+// Past this, a caller that doesn't hold back is made to wait.
+constexpr size_t kMaxBacklogBytes = 24U << 20;
+
+FileHeader new_header() {
+  std::random_device random;
+  FileHeader header;
+  header.recording = std::uniform_int_distribution<uint64_t>()(random);
+  header.checksum = header_checksum(header);
+  return header;
+}
 
 size_t text_bytes(const std::vector<Property>& properties) {
   size_t bytes = 0;
@@ -21,20 +31,18 @@ size_t text_bytes(const std::vector<Property>& properties) {
 
 }  // namespace
 
-Writer::Writer(const std::filesystem::path& folder, const Recording& recording) {
-  std::random_device random;
-  FileHeader header;
-  header.recording = std::uniform_int_distribution<uint64_t>()(random);
-  header.checksum = header_checksum(header);
-  path_ = folder / fmt::format("{:016x}.{}{}", header.recording, header.segment, kFileExtension);
-  file_ = open_file(path_, O_WRONLY | O_CREAT | O_EXCL);
-  unwritten_ = bytes_of(header);
+Writer::Writer(const std::filesystem::path& folder, const Recording& recording,
+               std::string_view name_prefix)
+    : header_(new_header()),
+      file_(folder / fmt::format("{}{:016x}.{}{}", name_prefix, header_.recording, header_.segment,
+                                 kFileExtension)) {
+  file_.append(bytes_of(header_));
   pending_.recording = recording;
   count_pending(0);
   flush();
-  if (!failure_.empty()) {
-    std::filesystem::remove(path_);
-    throw Error("{}", failure_);
+  if (!file_.failure().empty()) {
+    std::filesystem::remove(path());
+    throw Error("{}", file_.failure());
   }
 }
 
@@ -116,27 +124,42 @@ void Writer::put(const Problem& problem) {
 void Writer::append(std::string_view block) {
   const std::scoped_lock lock(mutex_);
   pack_definitions();
-  unwritten_ += block;
-  if (unwritten_.size() >= kBatchBytes) write_out();
+  file_.append(block);
+  if (file_.backlog() >= kBatchBytes) file_.start_writing();
+  if (file_.backlog() >= kMaxBacklogBytes) file_.finish_writing();
 }
 
 void Writer::flush() {
   const std::scoped_lock lock(mutex_);
   pack_definitions();
-  write_out();
+  file_.finish_writing();
+  note_failure();
+}
+
+void Writer::start_flush() {
+  const std::scoped_lock lock(mutex_);
+  pack_definitions();
+  file_.start_writing();
+  note_failure();
+}
+
+bool Writer::is_behind() const {
+  const std::scoped_lock lock(mutex_);
+  return file_.backlog() >= kBehindBytes;
 }
 
 void Writer::close(Nanos time) {
-  const std::scoped_lock lock(mutex_);
-  pending_.closed = time;
-  count_pending(0);
-  pack_definitions();
-  write_out();
+  {
+    const std::scoped_lock lock(mutex_);
+    pending_.closed = time;
+    count_pending(0);
+  }
+  flush();
 }
 
 std::string Writer::failure() const {
   const std::scoped_lock lock(mutex_);
-  return failure_;
+  return file_.failure();
 }
 
 template <class Record>
@@ -157,7 +180,8 @@ void Writer::pack_definitions() {
   const std::string_view block =
       packer_.pack({.kind = BlockKind::kDefinitions, .sequence = definition_blocks_++}, payload);
   // Twice, because damage to the only copy would take every event that uses it along.
-  unwritten_.append(block).append(block);
+  file_.append(block);
+  file_.append(block);
 
   const LabelId next{index_of(pending_.first_label) +
                      static_cast<uint32_t>(pending_.labels.size())};
@@ -166,11 +190,12 @@ void Writer::pack_definitions() {
   pending_bytes_ = 0;
 }
 
-void Writer::write_out() {
-  if (failure_.empty() && !write_all(file_.get(), unwritten_)) {
-    failure_ = fmt::format("cannot write '{}': {}", path_.string(), errno_text());
-  }
-  unwritten_.clear();
+void Writer::note_failure() {
+  if (file_.failure().empty()) return;
+  Payload payload;
+  encode({.problems = {{problem::kDiskFull, 1}}}, payload.bytes);
+  file_.append_last_words(
+      packer_.pack({.kind = BlockKind::kDefinitions, .sequence = definition_blocks_++}, payload));
 }
 
 }  // namespace weft::trace

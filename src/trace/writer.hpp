@@ -7,9 +7,9 @@
 #include <string_view>
 #include <tuple>
 
-#include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/text_store.hpp"
+#include "trace/append_file.hpp"
 #include "trace/block_codec.hpp"
 #include "trace/definitions.hpp"
 
@@ -27,7 +27,10 @@ struct Label {
 class Writer {
  public:
   // Creates a new file in the trace's folder.
-  Writer(const std::filesystem::path& folder, const Recording& recording);
+  Writer(const std::filesystem::path& folder, const Recording& recording,
+         std::string_view name_prefix = "");
+
+  [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
 
   // These return the same thing when given the same thing. A schema's own id is ignored.
   KeyId key(std::string_view name, ValueType type);
@@ -58,6 +61,10 @@ class Writer {
 
   // Hands all that was given so far to the kernel, after which it survives a kill.
   void flush();
+  // The same in the background, once the last such write has ended.
+  void start_flush();
+  // Whether storage is so far behind that the caller had better hold back.
+  [[nodiscard]] bool is_behind() const;
   // Marks the recording as complete.
   void close(Nanos time);
 
@@ -72,13 +79,11 @@ class Writer {
   void queue(std::vector<Record>& list, const Record& record, size_t text_bytes);
   void count_pending(size_t text_bytes);
   void pack_definitions();
-  void write_out();
+  void note_failure();
 
   mutable std::mutex mutex_;
-  std::filesystem::path path_;
-  Fd file_;
-  std::string unwritten_;
-  std::string failure_;
+  FileHeader header_;
+  AppendFile file_;
 
   Definitions pending_;
   size_t pending_bytes_ = 0;

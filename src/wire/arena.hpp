@@ -35,6 +35,7 @@ struct Chunk {
 static_assert(sizeof(Chunk) == kChunkBytes);
 
 enum class ApiCalls : uint8_t { kWork, kAll, kNone };
+enum class OnFull : uint8_t { kWait, kDrop };
 enum class GraphDetail : uint8_t { kNode, kWhole };
 
 // Fixed before the process sees the arena.
@@ -42,6 +43,7 @@ struct Settings {
   bool use_cycle_counter = false;  // Otherwise ticks are CLOCK_BOOTTIME.
   ApiCalls api_calls = ApiCalls::kWork;
   GraphDetail graphs = GraphDetail::kNode;
+  OnFull on_full = OnFull::kWait;
   uint64_t first_link = 0;  // Keeps the ids of calls rising across an exec.
 };
 
@@ -50,6 +52,7 @@ struct Header {
 
   // The collector's controls. WEFT_SCOPE reads this line, so nothing here is written often.
   alignas(64) std::atomic<uint8_t> recording;
+  std::atomic<uint8_t> abandoned;  // Nobody will read this arena again.
 
   // Changes whenever the collector has recycled chunks. Threads that wait for one sleep on it.
   alignas(64) std::atomic<uint32_t> heartbeat;

@@ -14,6 +14,7 @@
 #include <set>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -75,6 +76,10 @@ struct Fake {
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
   std::list<std::vector<uint8_t>> finished;
+  bool is_hung = false;  // A record has no times, so its buffer is held back.
+  uint8_t* held = nullptr;
+  size_t held_size = 0;
+  size_t held_used = 0;
 
   Fake() {
     const char* path = std::getenv("FAKE_CUPTI_RECORDING");
@@ -152,27 +157,27 @@ void fake_cuda_play() {
   const std::scoped_lock lock(self.mutex);
   for (Record record : self.records) {
     for (const size_t offset : record.time_offsets()) {
+      self.is_hung |= record.time_at(offset) == 0;
       if (record.time_at(offset) != 0) record.time_at(offset) += shift;
     }
     if (self.enabled_kinds.contains(record.kind())) self.finished.push_back(record.bytes);
   }
 }
 
-CUptiResult cuptiActivityFlushAll(uint32_t /*flags*/) {
+CUptiResult cuptiActivityFlushAll(uint32_t flags) {
   Fake& self = fake();
   const std::scoped_lock lock(self.mutex);
-  while (!self.finished.empty()) {
-    uint8_t* buffer = nullptr;
-    size_t size = 0;
+  if (!self.finished.empty()) {
     size_t most_records = 0;
-    self.request(&buffer, &size, &most_records);
-    size_t used = 0;
-    for (; !self.finished.empty() && used + self.finished.front().size() <= size;
-         self.finished.pop_front()) {
-      std::memcpy(buffer + used, self.finished.front().data(), self.finished.front().size());
-      used += self.finished.front().size();
+    if (self.held == nullptr) self.request(&self.held, &self.held_size, &most_records);
+    for (const std::vector<uint8_t>& record : std::exchange(self.finished, {})) {
+      std::memcpy(self.held + self.held_used, record.data(), record.size());
+      self.held_used += record.size();
     }
-    self.complete(nullptr, 0, buffer, size, used);
+  }
+  if (self.held != nullptr && (!self.is_hung || flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
+    self.complete(nullptr, 0, std::exchange(self.held, nullptr), self.held_size,
+                  std::exchange(self.held_used, 0));
   }
   return CUPTI_SUCCESS;
 }
@@ -181,7 +186,7 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t used, CUpti_Activ
   uint8_t* next = *record == nullptr
                       ? buffer
                       : reinterpret_cast<uint8_t*>(*record) + fake().sizes.at((*record)->kind);
-  if (next >= buffer + used) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  if (next >= buffer + used || *next == 0) return CUPTI_ERROR_MAX_LIMIT_REACHED;
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;
 }

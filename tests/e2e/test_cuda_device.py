@@ -1,6 +1,7 @@
 """The CUDA adapter on a real GPU. test_cuda_replay.py covers what can be checked without one."""
 
 import json
+import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 from support.compiler import PROGRAMS
+from support.limits import limited
 from support.needs import need_from_machine
 
 TORCH_JOBS = PROGRAMS / "torch_jobs.py"
@@ -53,7 +55,13 @@ def test_the_example(weft, build):
 
 @pytest.mark.parametrize(
     ("how", "counted", "spins"),
-    [("threads", 8100, 1), ("in-flight", 200, 1), ("_exit", 100, 1), ("reset", 100, 2), ("spin", 100, 2)],
+    [
+        ("threads", 8100, 1),
+        ("in-flight", 200, 1),
+        ("_exit", 100, 1),
+        ("reset", 100, 2),
+        ("spin", 100, 2),
+    ],
 )
 def test_every_kernel_is_kept(weft, device_work, how, counted, spins):
     trace = weft.record(device_work, how)
@@ -68,6 +76,20 @@ def test_a_kill_loses_at_most_100_ms_of_finished_work(weft, device_work, how):
     assert trace.info()["started_before_launch"] == 0
 
 
+def test_a_kill_names_the_kernel_that_hung(weft, device_work):
+    trace = weft.record(device_work, "spin-killed", status=-signal.SIGKILL)
+    summary = json.loads(trace.report("--format", "json"))
+    assert [(row["name"], row["count"]) for row in summary["never_completed"]] == [("spin", 1)]
+    assert [row["name"] for row in summary["still_inside"]] == ["cudaDeviceSynchronize"]
+
+
+def test_the_program_runs_on_when_recording_stops(weft, build):
+    streams = build(ROOT / "examples/streams.cu", "-arch=native")
+    trace = weft.record(streams, 10_000, **limited(resource.RLIMIT_FSIZE, 128 << 10))
+    assert "recording has stopped" in trace.run.stderr
+    assert trace.run.stdout == "result: 0.500\n"
+
+
 def test_data_loader_workers(weft, python):
     trace = weft.record(python, TORCH_JOBS, "data_loader")
     assert (count(trace, "erfinv"), count(trace, "sample", "user")) == (STEPS, 4 * STEPS)
@@ -77,7 +99,9 @@ def test_data_loader_workers(weft, python):
 def test_torchrun(weft, python):
     torchrun = [python, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     loopback = ["--master-addr=127.0.0.1", "--local-addr=127.0.0.1"]
-    trace = weft.record(*torchrun, *loopback, TORCH_JOBS, "distributed", env={"GLOO_SOCKET_IFNAME": "lo"})
+    trace = weft.record(
+        *torchrun, *loopback, TORCH_JOBS, "distributed", env={"GLOO_SOCKET_IFNAME": "lo"}
+    )
     assert count(trace, "erfinv") == 2 * STEPS
     assert len(trace.info()["devices"]) == 1
 
@@ -91,7 +115,9 @@ def test_killed_in_mid_step(weft, python):
 def test_pytorch_operators_group_by_name(weft, python):
     trace = weft.record(python, TORCH_JOBS, "annotated")
     (operator,) = (row for row in trace.stats() if row["name"] == "aten::erfinv")
-    (kernel,) = (row for row in trace.stats() if row["category"] == "kernel" and "erfinv" in row["name"])
+    (kernel,) = (
+        row for row in trace.stats() if row["category"] == "kernel" and "erfinv" in row["name"]
+    )
     assert (operator["count"], operator["launched_ns"]) == (STEPS, kernel["total_ns"])
 
 
@@ -103,8 +129,13 @@ def test_torch_profiler_and_weft_both_see_all(weft, python, order, rounds, teard
     trace = weft.record(*command, env={"TEARDOWN_CUPTI": teardown})
     assert count(trace, "erfinv") == rounds * STEPS
     assert trace.info()["lost_events"] == trace.info()["without_launch"] == 0
-    for seen, wanted in zip(json.loads(trace.run.stdout), json.loads(alone.finish().stdout), strict=True):
+    for seen, wanted in zip(
+        json.loads(trace.run.stdout), json.loads(alone.finish().stdout), strict=True
+    ):
         assert seen["kernels"] == seen["linked"] == STEPS
-        assert (seen["launches"], seen["device_events"]) == (wanted["launches"], wanted["device_events"])
+        assert (seen["launches"], seen["device_events"]) == (
+            wanted["launches"],
+            wanted["device_events"],
+        )
         assert seen["kernel_us"] == pytest.approx(wanted["kernel_us"], rel=0.25)
         assert 0 < seen["least_delay_us"] < 5000

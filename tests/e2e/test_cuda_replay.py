@@ -64,10 +64,18 @@ def times(count):
 def test_work_and_calls(play, release):
     trace = play(lines=lines_of(release))
     assert work_of(trace) == WORK
-    assert counts_in(trace, "alloc") == {"allocate pinned": 1, "allocate device": 2, "free device": 1}
+    assert counts_in(trace, "alloc") == {
+        "allocate pinned": 1,
+        "allocate device": 2,
+        "free device": 1,
+    }
     calls = counts_in(trace, "cuda")
     # One launch and one copy are made while the graph is being captured.
-    assert (calls["cudaLaunchKernel"], calls["cudaMemcpyAsync"], calls["cudaGraphLaunch"]) == (3, 3, 2)
+    assert (calls["cudaLaunchKernel"], calls["cudaMemcpyAsync"], calls["cudaGraphLaunch"]) == (
+        3,
+        3,
+        2,
+    )
     assert not {"cuLaunchKernel", "cuDeviceGetAttribute"} & calls.keys()
     assert trace.by_name("failed") == {"cudaMalloc": 1}
     assert trace.problems() == {}
@@ -119,11 +127,19 @@ def test_perfetto_has_attributes_arrows_and_named_streams(play):
         f"select name, count(*) n, sum(dur) total from {FINISHED_SLICES} where dur > 0 group by 1",
     )
     relax, scale, copy, malloc = ({row["key"][6:]: row["value"] for row in rows} for rows in found)
-    assert (relax["grid_x"], relax["block_x"], relax["dynamic_shared_memory"]) == ("1024", "256", "0")
+    assert (relax["grid_x"], relax["block_x"], relax["dynamic_shared_memory"]) == (
+        "1024",
+        "256",
+        "0",
+    )
     assert int(relax["registers"]) > 0
     assert "graph" not in relax
     assert {"graph", "node"} <= scale.keys()
-    assert (copy["bytes"], copy["direction"], copy["destination"]) == ("1048576", "DtoH", "pageable")
+    assert (copy["bytes"], copy["direction"], copy["destination"]) == (
+        "1048576",
+        "DtoH",
+        "pageable",
+    )
     assert malloc["error"] == "2"
     assert {row["call"]: row["n"] for row in arrows} == {
         "cudaLaunchKernel": 2,
@@ -148,7 +164,12 @@ def test_no_calls(play):
 
 def test_whole_graphs(play):
     trace = play(lines=lines_of("cuda13-whole-graphs"), flags=("--graphs", "whole"))
-    assert work_of(trace) == {RELAX: 2, "copy HtoD pinned": 2, "copy DtoH pageable": 2, "graph 2": 2}
+    assert work_of(trace) == {
+        RELAX: 2,
+        "copy HtoD pinned": 2,
+        "copy DtoH pageable": 2,
+        "graph 2": 2,
+    }
     assert trace.problems() == {}
 
 
@@ -174,7 +195,9 @@ def test_correlation_ids_that_wrap(play):
         kernel = next(line for line in lines_of() if line.startswith(KERNEL_RECORD)).split()
         record = bytearray.fromhex(kernel[1])
         struct.pack_into("<I", record, 92, correlation)
-        calls = [f"{site} 2 211 {correlation} 0 cudaLaunchKernel_v7000" for site in ("enter", "exit")]
+        calls = [
+            f"{site} 2 211 {correlation} 0 cudaLaunchKernel_v7000" for site in ("enter", "exit")
+        ]
         return [*calls, f"record {record.hex()} {kernel[2]}"]
 
     ids = [2**32 - 2, 2**32 - 1, 1, 2]
@@ -182,13 +205,39 @@ def test_correlation_ids_that_wrap(play):
     assert (work_of(trace), trace.problems()) == ({RELAX: len(ids)}, {})
 
 
-def test_work_with_no_times_or_no_launch_is_counted(play):
-    lines = [line for line in lines_of() if "Memcpy_v" not in line and "cuMemcpyDtoH" not in line]
+def with_a_kernel_that_hangs(lines):
     at = next(at for at, line in enumerate(lines) if line.startswith(KERNEL_RECORD))
-    lines[at] = lines[at][:39] + "0" * 32 + lines[at][71:]
-    trace = play(lines=lines)
+    return [*lines[:at], lines[at][:39] + "0" * 32 + lines[at][71:], *lines[at + 1 :]]
+
+
+def never_completed(trace):
+    rows = json.loads(trace.report("--format", "json"))["never_completed"]
+    return {row["name"]: row["count"] for row in rows}
+
+
+def test_work_with_no_launch_is_counted(play):
+    trace = play(lines=[x for x in lines_of() if "Memcpy_v" not in x and "cuMemcpyDtoH" not in x])
+    assert (work_of(trace), trace.problems()) == (WORK, {"without_launch": 2})
+
+
+def test_work_that_is_still_running_at_exit_is_counted(play):
+    trace = play(lines=with_a_kernel_that_hangs(lines_of()))
     assert work_of(trace) == WORK | {RELAX: 1}
-    assert trace.problems() == {"lost_device_records": 1, "without_launch": 2}
+    assert (trace.info()["lost_events"], trace.problems()["never_completed"]) == (1, 1)
+
+
+def test_a_kill_keeps_the_work_around_a_hung_kernel(play):
+    lines = with_a_kernel_that_hangs(lines_of())
+    trace = play("start", "play", "sleep", "kill", lines=lines, status=-signal.SIGKILL)
+    assert work_of(trace) == WORK | {RELAX: 1}
+    assert never_completed(trace) == {"relax<500> in play": 1}
+    assert "relax<500> in play" in trace.report()
+
+
+def test_launches_are_listed_when_no_work_has_finished(play):
+    trace = play(lines=[line for line in lines_of() if not line.startswith("record")])
+    assert never_completed(trace) == {"cudaLaunchKernel in play": 2, "cudaGraphLaunch in play": 2}
+    assert trace.problems() == {"never_completed": 4}
 
 
 @pytest.mark.parametrize(
@@ -200,7 +249,9 @@ def test_work_outlasts_any_ending(play, steps, status, rounds):
     assert (work_of(trace), trace.problems()) == (times(rounds), {})
 
 
-@pytest.mark.parametrize(("steps", "rounds"), [("start play guest play", 3), ("guest start play", 2)])
+@pytest.mark.parametrize(
+    ("steps", "rounds"), [("start play guest play", 3), ("guest start play", 2)]
+)
 def test_a_second_client_of_cupti_gets_its_own_records(play, steps, rounds):
     trace = play(*steps.split())
     assert work_of(trace) == times(rounds)
@@ -215,7 +266,10 @@ def test_a_second_client_of_cupti_gets_its_own_records(play, steps, rounds):
 
 @pytest.mark.parametrize(
     ("steps", "version", "reason"),
-    [("rival start play", 130001, "another profiler"), ("start play", 140000, "API version 140000")],
+    [
+        ("rival start play", 130001, "another profiler"),
+        ("start play", 140000, "API version 140000"),
+    ],
 )
 def test_the_trace_says_why_there_is_no_device_work(play, steps, version, reason):
     trace = play(*steps.split(), lines=[f"version {version}", *lines_of()[1:]])

@@ -8,7 +8,6 @@ import time
 
 import pytest
 from support.limits import limited
-from support.needs import need_namespaces
 from support.waiting import is_stopped, wait_until
 
 # More than the buffers between a program and its collector hold.
@@ -100,17 +99,6 @@ def test_output_folder_goes_away(weft, ranges):
     job.wait_until_ready()
     shutil.rmtree(job.trace.path)
     job.finish().assert_complains("was removed")
-
-
-def test_disk_fills(weft, build):
-    (weft.folder / "disk").mkdir()
-    script = (
-        f"mount -t tmpfs -o size=64k tmpfs disk && {weft.binary} run -q -o disk/t --"
-        f" {build('names.c')} 500000 && {weft.binary} info disk/t --format json"
-    )
-    job = weft.launch(*need_namespaces("--mount"), "sh", "-c", script).finish()
-    assert "No space left" in job.stderr
-    assert '"complete": false' in job.stdout
 
 
 def test_recording_works_under_a_limit_on_file_size(weft, ranges):

@@ -46,6 +46,10 @@ constinit const std::array<Label, 2> kCollective = {
 constinit const std::array<Label, 2> kMemset = {
     {{work("memset", 0, kTransferKeys, false), "memset"},
      {work("memset", 0, kTransferKeys, true), "memset"}}};
+constinit const std::array<Label, 2> kStuck = {
+    {{{Role::kUnfinishedSpan, kSymbol, "kernel", std::span(kKernelKeys).first(1)}},
+     {{Role::kUnfinishedSpan, kSymbol | kCommunication, "kernel",
+       std::span(kKernelKeys).first(1)}}}};
 constinit const Label kWholeGraph{{Role::kSpan, 0, "graph", kWholeGraphKeys}};
 constinit const Label kMemory{{Role::kMark, 0, "alloc", kMemoryKeys}};
 
@@ -114,7 +118,8 @@ void describe(const CUpti_ActivityDevice4& device) {
 // A kernel of internal linkage in relocatable code has its file's name in front of its symbol, as
 // in
 // "__nv_static_32__1a2b3c4d_10_onerank_cu_5e6f7a8b__ZN...".
-std::string_view without_file_prefix(std::string_view symbol) {
+std::string_view symbol_of(const CUpti_ActivityKernel9& kernel) {
+  std::string_view symbol = kernel.name != nullptr ? kernel.name : "unnamed";
   const size_t mangled =
       symbol.starts_with("__nv_static_") ? symbol.find("__Z") : std::string_view::npos;
   if (mangled != std::string_view::npos) symbol.remove_prefix(mangled + 1);
@@ -154,8 +159,7 @@ void Activity::record(const CUpti_Activity& activity) {
 }
 
 void Activity::kernel(const CUpti_ActivityKernel9& kernel) {
-  const std::string_view symbol =
-      without_file_prefix(kernel.name != nullptr ? kernel.name : "unnamed");
+  const std::string_view symbol = symbol_of(kernel);
   const auto size = [](int32_t value) { return static_cast<uint64_t>(value); };
   const std::array<uint64_t, kKernelKeys.size()> values = {links_->of_record(kernel.correlationId),
                                                            size(kernel.gridX),
@@ -172,6 +176,14 @@ void Activity::kernel(const CUpti_ActivityKernel9& kernel) {
                                                            kernel.graphNodeId};
   const auto& labels = is_communication(symbol) ? kCollective : kKernel;
   write_span(kernel, labels[kernel.graphId != 0], values, symbol);
+}
+
+void Activity::record_stuck(const CUpti_ActivityKernel9& kernel, uint64_t time) const {
+  const std::string_view symbol = symbol_of(kernel);
+  const uint64_t link = links_->of_record(kernel.correlationId);
+  probe::span(kStuck[is_communication(symbol)],
+              {kernel.deviceId, kernel.streamId, wire::Clock::kRealtime, time, time}, {&link, 1},
+              symbol);
 }
 
 template <class Copy>

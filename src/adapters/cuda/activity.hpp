@@ -16,6 +16,8 @@ class Activity {
   explicit Activity(const Links& links) : links_(&links) {}
 
   void record(const CUpti_Activity& activity);
+  // For a kernel that had not finished at `time`, and that the rest of its stream waits for.
+  void record_stuck(const CUpti_ActivityKernel9& kernel, uint64_t time) const;
 
  private:
   // Work from a graph has two more attributes, so each sort of work has two labels.

@@ -90,9 +90,9 @@ std::string Broker::start(const wire::Settings& settings) {
                             cupti_.describe("activity kind " + std::to_string(kind), refused));
     }
   }
-  enable_callbacks();
+  enable_callbacks(true);
 
-  if (!flusher_.start()) return "there was no room for one more thread";
+  if (!flusher_.start([] { broker->stand_down(); })) return "there was no room for one more thread";
   std::ignore = std::atexit([] { broker->flusher_.flush_all(true); });
   probe::last_chance() = [] { broker->flusher_.flush_all(false); };
   probe::stream_namer() = [](void* stream, std::string_view name) {
@@ -102,12 +102,25 @@ std::string Broker::start(const wire::Settings& settings) {
 }
 
 // One by one, which leaves all other calls at their full speed.
-void Broker::enable_callbacks() {
+void Broker::enable_callbacks(bool enable) {
   for (const auto domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
     for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
-      if (calls_.wants(domain, id)) cupti_.cuptiEnableCallback(1, host_.subscriber, domain, id);
+      if (calls_.wants(domain, id))
+        cupti_.cuptiEnableCallback(enable ? 1 : 0, host_.subscriber, domain, id);
     }
   }
+}
+
+// Gives the program its speed back, unless a guest depends on what is enabled.
+void Broker::stand_down() {
+  const std::scoped_lock lock(arrival_);
+  if (has_guest_) return;
+  enable_callbacks(false);
+  for (size_t kind = 0; kind < host_.kinds.size(); ++kind) {
+    if (host_.kinds[kind]) cupti_.cuptiActivityDisable(static_cast<CUpti_ActivityKind>(kind));
+  }
+  host_.kinds.reset();
+  host_.calls = nullptr;
 }
 
 void Broker::name_stream(void* stream, std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 
 #include "adapters/cuda/api_calls.hpp"
@@ -15,7 +16,11 @@ class Broker {
   // Starts it on first use. Null if it can't run, and the trace then says why.
   static Broker* instance();
 
-  Guest& guest() { return guest_; }
+  Guest& guest() {
+    const std::scoped_lock lock(arrival_);
+    has_guest_ = true;
+    return guest_;
+  }
   [[nodiscard]] const Cupti& cupti() const { return cupti_; }
 
  private:
@@ -23,7 +28,8 @@ class Broker {
 
   // Returns why it failed, or nothing.
   std::string start(const wire::Settings& settings);
-  void enable_callbacks();
+  void enable_callbacks(bool enable);
+  void stand_down();
   void name_stream(void* stream, std::string_view name) const;
 
   Cupti cupti_;
@@ -31,6 +37,8 @@ class Broker {
   ApiCalls calls_;
   Guest::Host host_;
   Guest guest_;
+  std::mutex arrival_;
+  bool has_guest_ = false;
   Delivery delivery_;
   Flusher flusher_;
 };

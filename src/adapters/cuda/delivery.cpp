@@ -7,6 +7,7 @@
 #include "adapters/cuda/time_fields.hpp"
 #include "base/problem_kinds.hpp"
 #include "probe/guards.hpp"
+#include "wire/ticks.hpp"
 
 namespace weft::cuda {
 
@@ -34,15 +35,21 @@ void Delivery::take(uint8_t* buffer, size_t used) {
 
 void Delivery::read_held_buffers() {
   std::unique_lock lock(mutex_);
+  FirstUnfinished unfinished;
   for (uint8_t* buffer : buffers.overdue()) {
     for (CUpti_Activity* record = nullptr;
          (record = next_record(buffer, BufferPool::kBufferBytes, record)) != nullptr;) {
       const Times times = times_of(*record);
       if (times.start != 0 && times.end != 0 && !read_early_.contains(record)) {
         seen_finished_[record] = times;
+      } else if (times.end == 0 && record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        const auto* kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(record);
+        const auto*& first = unfinished[{uint32_t{kernel->deviceId}, uint32_t{kernel->streamId}}];
+        if (first == nullptr || kernel->correlationId < first->correlationId) first = kernel;
       }
     }
   }
+  note_stuck(unfinished);
   if (seen_finished_.empty()) return;
 
   // A thread of CUPTI's may have been in the middle of writing one.
@@ -53,6 +60,21 @@ void Delivery::read_held_buffers() {
     if (times_of(*record) != times) continue;
     activity_.record(*record);
     read_early_.insert(record);
+  }
+}
+
+// A kernel is reported once, when it is first in line for the second time running.
+void Delivery::note_stuck(const FirstUnfinished& kernels) {
+  // The time given for it is from before the flush that showed it unfinished.
+  const uint64_t since = std::exchange(last_look_, wire::read_clock(CLOCK_REALTIME));
+  std::erase_if(suspects_, [&](const auto& suspect) { return !kernels.contains(suspect.first); });
+  for (const auto& [stream, kernel] : kernels) {
+    const auto known = suspects_.find(stream);
+    if (known == suspects_.end() || known->second.kernel != kernel->gridId) {
+      suspects_.insert_or_assign(stream, Suspect{kernel->gridId});
+    } else if (!std::exchange(known->second.is_reported, true)) {
+      activity_.record_stuck(*kernel, since);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <utility>
 
 #include "probe/guards.hpp"
 
@@ -27,7 +28,8 @@ void wake(std::atomic<uint32_t>& word) {
 
 }  // namespace
 
-bool Flusher::start() {
+bool Flusher::start(void (*on_disconnect)()) {
+  on_disconnect_ = on_disconnect;
   const probe::Undisturbed undisturbed;  // The thread inherits the mask, and so takes no signals.
   pthread_t thread{};
   const auto main = [](void* self) -> void* {
@@ -60,6 +62,8 @@ void Flusher::run() {
     const uint32_t request = request_;
     cupti_->cuptiActivityFlushAll(0);
     delivery_->read_held_buffers();
+    if (on_disconnect_ != nullptr && probe::settings() == nullptr)
+      std::exchange(on_disconnect_, nullptr)();
     if (request == kNone) continue;
 
     for (int waited = 0; waited < kMillisForWorkInFlight && delivery_->buffers.any_records_held();

@@ -16,7 +16,8 @@ class Flusher {
  public:
   Flusher(const Cupti& cupti, Delivery& delivery) : cupti_(&cupti), delivery_(&delivery) {}
 
-  bool start();
+  // The thread calls `on_disconnect` once, if it finds that the recording has ended.
+  bool start(void (*on_disconnect)());
 
   // Waits a little for work in flight, then takes all records, finished or not. The thread does it,
   // so that a caller that holds one of CUDA's locks, as a signal handler may, can't hang for good.
@@ -30,6 +31,7 @@ class Flusher {
 
   const Cupti* cupti_;
   Delivery* delivery_;
+  void (*on_disconnect_)() = nullptr;
   pid_t owner_ = 0;  // The child of a fork has no such thread.
   std::atomic<uint32_t> request_ = kNone;
 };

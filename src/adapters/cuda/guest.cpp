@@ -29,7 +29,7 @@ CUptiResult Guest::unsubscribe() {
 CUptiResult Guest::enable_callback(bool enable, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   if (domain >= kDomains || id >= kMaxCallbackId) return CUPTI_ERROR_INVALID_PARAMETER;
   wanted_[domain][id] = enable;
-  if (host_->calls->wants(domain, id)) return CUPTI_SUCCESS;
+  if (host_->calls != nullptr && host_->calls->wants(domain, id)) return CUPTI_SUCCESS;
   return host_->cupti->cuptiEnableCallback(enable ? 1 : 0, host_->subscriber, domain, id);
 }
 
