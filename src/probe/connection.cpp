@@ -205,6 +205,7 @@ bool ring_doorbell() {
 void disconnect(Connection& connection) {
   connection.header->recording = 0;
   connection.state = State::kFailed;
+  mute_annotations();
 }
 
 void* map_wiped_on_fork(size_t bytes) {

@@ -36,6 +36,8 @@ bool ring_doorbell();
 
 // For when the collector is gone: the program goes back to full speed.
 void disconnect(Connection& connection);
+// Its part for WEFT_BEGIN, WEFT_END and WEFT_MARK, which test no gate. Defined in events.cpp.
+void mute_annotations();
 
 // A copy of the arena's setting, within reach of the hot path.
 extern bool use_cycle_counter __attribute__((visibility("hidden")));

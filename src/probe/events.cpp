@@ -180,7 +180,22 @@ void mark(weft_site_v1* site, const char* name, size_t length) {
   });
 }
 
+constinit weft_probe_v1 table = {
+    .begin_scope = begin_user_range<kScopeLane>,
+    .end_scope = end_scope,
+    .begin = [](weft_site_v1* site, const char* name,
+                size_t length) { begin_user_range<kRangeLane>(site, name, length); },
+    .end = [] { quick::pop(kRangeLane); },
+    .mark = mark};
+
 }  // namespace
+
+void mute_annotations() {
+  const auto nothing = [](weft_site_v1*, const char*, size_t) {};
+  std::atomic_ref(table.begin) = nothing;
+  std::atomic_ref(table.mark) = nothing;
+  std::atomic_ref(table.end) = [] {};
+}
 
 int begin(Lane lane, const Label& label, Values values) {
   return static_cast<int>(write_begin(lane, event_of(Op::kEvent, label, values))) - 1;
@@ -236,13 +251,6 @@ void span(const Label& label, const wire::SpanPlace& place, Values values, std::
 
 extern "C" WEFT_EXPORT const weft_probe_v1* weft_connect_v1() {
   using namespace weft::probe;  // NOLINT(google-build-using-namespace)
-  static weft_probe_v1 table = {
-      .begin_scope = begin_user_range<kScopeLane>,
-      .end_scope = end_scope,
-      .begin = [](weft_site_v1* site, const char* name,
-                  size_t length) { begin_user_range<kRangeLane>(site, name, length); },
-      .end = [] { quick::pop(kRangeLane); },
-      .mark = mark};
   const Connection* self = connection();
   if (self == nullptr) return nullptr;
   table.recording = reinterpret_cast<const unsigned char*>(&self->header->recording);
