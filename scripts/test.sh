@@ -32,8 +32,15 @@ suite_unprivileged() (
   for variable in WEFT_PERFETTO_DIR WEFT_CUPTI; do
     if [[ -n ${!variable:-} ]]; then export "$variable=${!variable/#"$deps_dir"/$copy/.deps}"; fi
   done
+  as_nobody=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
+  # A folder on the PATH that can't be searched turns "not found" into "permission denied".
+  IFS=: read -ra folders <<<"$PATH"
+  searchable=
+  for folder in "${folders[@]}"; do
+    if "${as_nobody[@]}" test -x "$folder"; then searchable+=:$folder; fi
+  done
   HOME=$copy USER=nobody LOGNAME=nobody TMPDIR=$copy/tmp \
-    end_to_end setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups
+    end_to_end "${as_nobody[@]}" env "PATH=${searchable#:}"
 )
 
 suite_sanitized() {

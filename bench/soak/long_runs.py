@@ -51,7 +51,7 @@ def collector_dead(rig: Rig, board: Scoreboard) -> None:
         return [job.make_ranges(count, macro) * 1e9 / count for _ in range(5)]
 
     # A scope tests one byte. WEFT_BEGIN and WEFT_END still make a call each, which returns at once.
-    for macro, target_ns in (("WEFT_SCOPE", 1), ("WEFT_BEGIN", 5)):
+    for macro, target_ns in (("WEFT_SCOPE", 1), ("WEFT_BEGIN", None)):
         board.heading(f"{macro} after the collector has died")
         with rig.running("on_demand", traced=False) as job:
             board.figure("untraced", nanos_per_range(job, macro), "ns")

@@ -81,6 +81,7 @@ def test_self_times_add_up(weft, build, depth, branches, threads):
 @pytest.mark.parametrize("columns", [60, 80, 120])
 def test_text_fits(weft, ranges, columns):
     trace = weft.record(ranges, "short", 123456, "long " * 100, 1, "世界" * 100, 1)
+    trace.path = trace.path.name  # A path is never broken, and the temporary folder's can be long.
     narrow = {"env": {"COLUMNS": str(columns)}}
     for view in ("summary", "stats"):
         text = trace.report("--view", view, **narrow)
