@@ -29,8 +29,8 @@ run_fuzzer() {
   local name=$1
   shift
   "build/address/tests/fuzz/weft-fuzz-$name" -seed=1 -max_total_time=15 -timeout=60 -verbosity=0 \
-    -print_final_stats=1 -artifact_prefix="build/address/$name-" "$@" 2>&1 |
-    sed -u "/ # Uses: /d; s/^/$name: /"
+    -print_funcs=0 -print_final_stats=1 -artifact_prefix="build/address/$name-" "$@" 2>&1 |
+    sed -u "/ # Uses: /d; /^######/d; s/^/$name: /"
 }
 
 # fuzz [NAME] [OPTION...]: libFuzzer's own options, which override the short, seeded run of CI.
