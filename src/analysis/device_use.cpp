@@ -76,7 +76,7 @@ Table device_use_table(const std::vector<DeviceUse>& devices) {
                    of([](const DeviceUse& use) { return Name{use.device->name}; })},
                   {"operations", "operations", kCount, kMedium,
                    of([](const DeviceUse& use) { return static_cast<int64_t>(use.operations); })},
-                  {"span_ns", "first to last", kNanos, kAlways, of(&DeviceUse::span)},
+                  {"span_ns", "first to last", kNanos, kHigh, of(&DeviceUse::span)},
                   {"busy_ns", "busy", kNanos, kAlways, of(&DeviceUse::busy)},
                   {"busy_percent", "share", kPercent, kAlways, of([](const DeviceUse& use) {
                      return 100 * static_cast<double>(use.busy) /

@@ -58,10 +58,15 @@ void fold_lane(trace::BlockReader& reader, trace::TrackId lane, size_t first, si
         ++tally.totals(frame.label).unfinished;
       }
       if (depth <= inherited) [[unlikely]] {
-        if (role == Role::kEnd) tally.split[{lane, depth, frame.start}].finished = frame.label;
+        Tally::SplitRange& split = tally.split[{lane, depth, frame.start}];
+        if (role == Role::kEnd) {
+          split.finished = frame.label;
+        } else {
+          split.parent_start = frames[depth - 1].start;
+        }
         --inherited;
       }
-      add_to(frames[--depth].children, duration);
+      add_to(frames[--depth].children, role == Role::kEnd ? duration : frame.children);
     }
   }
   for (; depth > 0; --depth) {

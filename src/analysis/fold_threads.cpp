@@ -58,6 +58,8 @@ class ThreadTime {
       ++tally.totals(frame.label).unfinished;
     }
     stacks_[lane].pop_back();
+    if (event.role != Role::kEnd && !stacks_[lane].empty())
+      add_to(stacks_[lane].back().self, frame.self);
     innermost_ = nullptr;
     for (std::vector<Frame>& stack : stacks_) {
       if (!stack.empty() && (innermost_ == nullptr || stack.back().order > innermost_->order)) {

@@ -67,8 +67,11 @@ std::vector<OpenStack> open_stacks(const trace::Trace& trace) {
     const Nanos inside = std::max<Nanos>(trace.end_of(thread.process) - open.back().start, 0);
     const std::string path = path_of(trace, open);
     OpenStack& stack = by_path[path];
+    stack.thread_ids += fmt::format("{}{}", stack.threads > 0 ? " " : "", thread.tid);
     if (stack.threads++ == 0 || inside > stack.longest) {
-      stack = {path, name_of(trace, thread), inside, stack.threads};
+      stack.path = path;
+      stack.thread = name_of(trace, thread);
+      stack.longest = inside;
     }
   }
   std::vector<OpenStack> stacks;
@@ -97,8 +100,9 @@ std::vector<StuckLaunches> stuck_launches(const trace::Trace& trace, const Launc
 Table open_stacks_table(const std::vector<OpenStack>& stacks) {
   using enum Need;
   return {{{"threads", "threads", Unit::kCount, kAlways, column_of(stacks, &OpenStack::threads)},
-           {"longest_ns", "for", Unit::kNanos, kAlways, column_of(stacks, &OpenStack::longest)},
-           {"thread", "longest", Unit::kPlain, kHigh, column_of(stacks, &OpenStack::thread)},
+           {"longest_ns", "longest", Unit::kNanos, kAlways, column_of(stacks, &OpenStack::longest)},
+           {"thread", "thread", Unit::kPlain, kHigh, column_of(stacks, &OpenStack::thread)},
+           {"thread_ids", "", Unit::kPlain, kNever, column_of(stacks, &OpenStack::thread_ids)},
            {"name", "", Unit::kPlain, kAlways, column_of(stacks, &OpenStack::path)}},
           stacks.size()};
 }

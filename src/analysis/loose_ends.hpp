@@ -10,8 +10,9 @@ namespace weft::analysis {
 
 // Threads that were inside ranges of the same names.
 struct OpenStack {
-  std::string path;    // The names from the outermost in, joined by " > ".
-  std::string thread;  // The one that has been in the innermost for longest.
+  std::string path;        // The names from the outermost in, joined by " > ".
+  std::string thread;      // The one that has been in the innermost for longest.
+  std::string thread_ids;  // Of all of them.
   Nanos longest = 0;
   uint64_t threads = 0;
 };

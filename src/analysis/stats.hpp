@@ -18,6 +18,7 @@ struct Totals {
   Distribution durations;
   // While it was the latest range to have begun on its thread, of any source. For a span, all of
   // it.
+  // That of a range that never ended goes to the one around it.
   Nanos self = 0;
   // Of the device work that its thread launched while it was open.
   Nanos launched = 0;

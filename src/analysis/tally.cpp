@@ -63,9 +63,15 @@ void Tally::merge(std::span<Tally> tallies, Stats& into) {
       SplitRange& whole = split[key];
       add_to(whole.children, part.children);
       if (part.finished) whole.finished = part.finished;
+      if (part.parent_start) whole.parent_start = part.parent_start;
     }
   }
-  for (const auto& [key, range] : split) {
+  while (!split.empty()) {  // the deepest first
+    const auto [key, range] = *split.rbegin();
+    const auto [lane, depth, start] = key;
+    split.erase(key);
+    if (range.parent_start)
+      add_to(split[{lane, depth - 1, *range.parent_start}].children, range.children);
     if (!range.finished) continue;
     add_to(into.rows[tallies[0].index_->row_of[*range.finished]].totals.self, -range.children);
   }

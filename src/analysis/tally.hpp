@@ -39,6 +39,8 @@ class Tally {
   struct SplitRange {
     Nanos children = 0;  // What is still to come off its self time.
     std::optional<trace::LabelId> finished;
+    std::optional<Nanos>
+        parent_start;  // If it was abandoned, which makes its children the parent's.
   };
   using SplitRanges =
       std::map<std::tuple<trace::TrackId, size_t, Nanos>, SplitRange>;  // depth, start

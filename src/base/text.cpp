@@ -58,7 +58,7 @@ size_t width_of(std::string_view character) {
 }  // namespace
 
 std::string as_utf8(std::string_view text) {
-  return escape_where(text, [](utf::code_point) { return false; });
+  return escape_where(text, [](utf::code_point code) { return code == 0; });
 }
 
 std::string printable(std::string_view text) { return escape_where(text, steers_terminal); }

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// Bytes that are not UTF-8 become `\xNN`, so that different names stay different.
+// Zero bytes and those that are not UTF-8 become `\xNN`, so that different names stay different.
 std::string as_utf8(std::string_view text);
 
 // Also spells out control characters and those that reorder text, for a terminal.

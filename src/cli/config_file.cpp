@@ -20,6 +20,10 @@ std::string text_of(const toml::node& value, std::string_view key, const std::st
   if (const auto* text = value.as_string()) return text->get();
   if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
   if (const auto* number = value.as_integer()) return std::to_string(number->get());
+  if (value.is_table()) {
+    throw Error("{}:{}: options go at the top level; take out [{}]", path,
+                value.source().begin.line, key);
+  }
   throw Error("{}:{}: '{}' must be a string, a whole number, true or false", path,
               value.source().begin.line, key);
 }

@@ -31,7 +31,7 @@ void write_cell(Output& out, const Cell& cell, std::string (*quote)(std::string_
     const fmt::format_int digits(*number);
     out << std::string_view(digits.data(), digits.size());
   } else if (const auto* name = std::get_if<analysis::Name>(&cell)) {
-    out << quote(name->text);
+    out << (out.is_terminal() ? quote(printable(name->text)) : quote(name->text));
   } else if (const auto* flag = std::get_if<bool>(&cell)) {
     out << (*flag ? "true" : "false");
   } else {

@@ -78,8 +78,8 @@ struct RunCommand {
         ->type_name("FILE");
     app->add_option("--config", config, "Take options from a TOML file")->type_name("FILE");
     app->footer(
-        "Usage: weft run [OPTIONS] -- COMMAND [ARG...]\n\nEach option can also be set by a "
-        "variable, such as WEFT_OUTPUT for --output.");
+        "The options are followed by: -- COMMAND [ARG...]\n"
+        "Each can also be set by a variable, such as WEFT_OUTPUT for --output.");
     app->prefix_command();
   }
 
@@ -105,6 +105,8 @@ struct RunCommand {
     if (option.count() > 0) return;
     try {
       option.add_result(value)->run_callback();
+    } catch (const CLI::ConversionError&) {
+      throw Error("{}: {} takes true or false, not '{}'", source, option.get_name(), value);
     } catch (const std::exception& error) {
       throw Error("{}: {}", source, error.what());
     }
@@ -123,6 +125,13 @@ struct RunCommand {
     }
     if (words.empty())
       throw Error("no command to run; write: weft run [OPTIONS] -- COMMAND [ARG...]");
+    for (const char* name : {"--force", "--quiet", "--api", "--graphs", "--on-full"}) {
+      const CLI::Option& option = *app->get_option(name);
+      if (option.count() == 0) continue;
+      const bool is_flag = option.get_expected_max() == 0;
+      options.record.option_words +=
+          fmt::format(" {}{}", name, is_flag ? "" : " " + option.results().back());
+    }
     fill_in_options();
     if (!cupti.empty()) {
       open_file(cupti, O_RDONLY);
@@ -171,7 +180,10 @@ int parse_and_execute(std::vector<std::string> words) {
       app.add_subcommand("doctor", "Check what can be recorded on this machine");
   add_table_format(*doctor_command, options.format);
 
-  if (words.empty()) words.emplace_back("--help");
+  if (words.empty() || words[0] == "help") {
+    if (!words.empty()) words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   if (!words[0].starts_with('-') &&
       app.get_subcommands([&](CLI::App* command) { return command->check_name(words[0]); })
           .empty()) {

@@ -12,6 +12,8 @@
 
 namespace weft::cli {
 
+Output::Output(int fd) : fd_(fd), is_terminal_(isatty(fd) != 0) {}
+
 void Output::paragraph(std::string_view text, std::string_view indent) {
   const size_t limit = width();
   size_t column = 0;
@@ -34,8 +36,6 @@ void Output::flush() {
   if (!write_all(fd_, buffer_)) throw Error("cannot write the output: {}", errno_text());
   buffer_.clear();
 }
-
-bool Output::is_terminal() const { return isatty(fd_) != 0; }
 
 size_t Output::width() const {
   const char* chosen = std::getenv("COLUMNS");

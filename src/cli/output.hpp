@@ -11,7 +11,7 @@ namespace weft::cli {
 // fails.
 class Output {
  public:
-  explicit Output(int fd) : fd_(fd) {}
+  explicit Output(int fd);
 
   Output& operator<<(std::string_view text) {
     buffer_ += text;
@@ -26,12 +26,13 @@ class Output {
   void paragraph(std::string_view text, std::string_view indent = "  ");
   void flush();
 
-  [[nodiscard]] bool is_terminal() const;
+  [[nodiscard]] bool is_terminal() const { return is_terminal_; }
   // In columns: $COLUMNS, the terminal's, or a default.
   [[nodiscard]] size_t width() const;
 
  private:
   int fd_;
+  bool is_terminal_;
   std::string buffer_;
 };
 

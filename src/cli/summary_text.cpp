@@ -40,15 +40,12 @@ void write_run(Output& out, const trace::Trace& trace, const analysis::Overview&
                             printable(trace.path.string()), format_bytes(overview.bytes)));
 }
 
-// Names the table after its last column, and says so if it has more rows than are shown.
+// The title heads the last column.
 void write_titled(Output& out, const analysis::Table& table, std::string_view title,
                   size_t left_out) {
   out << "\n";
-  write_text_table(out, table,
-                   left_out == 0
-                       ? std::string(title)
-                       : fmt::format("{} (top {} of {})", title, table.rows,
-                                     format_count(static_cast<int64_t>(table.rows + left_out))));
+  write_text_table(out, table, title);
+  if (left_out > 0) out.print("and {}\n", counted(left_out, "other", "others"));
 }
 
 void write_loose_ends(Output& out, analysis::Table table, std::string_view title,
@@ -75,8 +72,8 @@ void write_section(Output& out, const Summary& summary, const Summary::Section& 
 
 void write_summary_text(Output& out, const trace::Trace& trace, const Summary& summary) {
   write_run(out, trace, summary.overview);
-  write_loose_ends(out, analysis::open_stacks_table(summary.still_inside),
-                   "still inside at the end", summary.most_rows);
+  write_loose_ends(out, analysis::open_stacks_table(summary.still_inside), "still inside",
+                   summary.most_rows);
   write_loose_ends(out, analysis::stuck_launches_table(summary.never_completed),
                    "launched and not completed", summary.most_rows);
   if (!summary.devices.empty()) {

@@ -70,7 +70,7 @@ size_t make_room(std::vector<Shown>& shown, size_t width, size_t longest_name) {
         [](const Shown& a, const Shown& b) { return a.column->need < b.column->need; });
     if (least == shown.rend() || least->column->need == Need::kAlways)
       return std::max<size_t>(left, 8);
-    const size_t wanted = least->column->need == Need::kHigh ? 24 : width * 2 / 5;
+    const size_t wanted = least->column->need == Need::kHigh ? width * 9 / 20 : width * 2 / 5;
     if (left >= std::min(longest_name, wanted)) return left;
     shown.erase(std::next(least).base());
   }

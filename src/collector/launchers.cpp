@@ -64,7 +64,8 @@ std::string quoted(std::span<const std::string> words) {
   return line;
 }
 
-std::string rewrite(const Launcher& launcher, std::span<const std::string> words) {
+std::string rewrite(const Launcher& launcher, std::span<const std::string> words,
+                    std::string_view weft_options) {
   const size_t options = launcher.subcommand.empty() ? 1 : 2;
   const size_t command = start_of_command(launcher, words, options);
   const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe");
@@ -83,6 +84,7 @@ std::string rewrite(const Launcher& launcher, std::span<const std::string> words
   } else if (launcher.operands == 0) {
     weft += " -o job.weft";
   }
+  weft += weft_options;
   std::string line =
       fmt::format("{}{}{}{}{} -- {}", before, quoted(words.first(options)), mounts,
                   quoted(words.subspan(options, command - options)), weft,
@@ -93,13 +95,15 @@ std::string rewrite(const Launcher& launcher, std::span<const std::string> words
 
 }  // namespace
 
-std::optional<RemoteLaunch> remote_launch(std::span<const std::string> command) {
+std::optional<RemoteLaunch> remote_launch(std::span<const std::string> command,
+                                          std::string_view weft_options) {
   const std::string program = std::filesystem::path(command[0]).filename();
   for (const Launcher& launcher : kLaunchers) {
     if (command.size() < 2 || !lists(launcher.programs, program)) continue;
-    if (launcher.subcommand.empty()) return RemoteLaunch{program, rewrite(launcher, command)};
+    if (launcher.subcommand.empty())
+      return RemoteLaunch{program, rewrite(launcher, command, weft_options)};
     if (command[1] == launcher.subcommand) {
-      return RemoteLaunch{program + " " + command[1], rewrite(launcher, command)};
+      return RemoteLaunch{program + " " + command[1], rewrite(launcher, command, weft_options)};
     }
   }
   return std::nullopt;

@@ -11,6 +11,7 @@ struct RemoteLaunch {
   std::string launcher;
   std::string command_that_works;  // The same, with Weft inside it.
 };
-std::optional<RemoteLaunch> remote_launch(std::span<const std::string> command);
+std::optional<RemoteLaunch> remote_launch(std::span<const std::string> command,
+                                          std::string_view weft_options);
 
 }  // namespace weft::collector

@@ -56,6 +56,7 @@ std::string command_name(std::span<const std::string_view> arguments) {
     if (argument == "-m" && program.starts_with("python") && i + 1 < arguments.size()) {
       return fmt::format("{} -m {}", program, arguments[i + 1]);
     }
+    if (program.starts_with("python") && (argument == "-W" || argument == "-X")) ++i;
     if (argument.starts_with('-') && argument != "-c") continue;
     const std::string_view script = base_name(argument);
     const auto ends = [&](std::string_view ending) { return script.ends_with(ending); };

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -127,13 +128,20 @@ void Program::pass_on(int signal, int value, bool was_queued) {
 
 void Program::reap() {
   while (true) {
-    Ending seen{};
-    const pid_t pid = wait4(-1, &seen.wait_status, WNOHANG | WUNTRACED | WCONTINUED, &seen.usage);
+    int status = 0;
+    rusage used{};
+    const pid_t pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &used);
     has_descendants_ = pid >= 0;
     if (pid <= 0) return;
+    const bool has_ended = WIFEXITED(status) || WIFSIGNALED(status);
+    if (has_ended) {
+      timeradd(&usage_.ru_utime, &used.ru_utime, &usage_.ru_utime);
+      timeradd(&usage_.ru_stime, &used.ru_stime, &usage_.ru_stime);
+      usage_.ru_maxrss = std::max(usage_.ru_maxrss, used.ru_maxrss);
+    }
     if (pid != pid_) continue;
-    is_stopped_ = WIFSTOPPED(seen.wait_status);
-    if (!is_stopped_ && !WIFCONTINUED(seen.wait_status)) ending_ = seen;
+    is_stopped_ = WIFSTOPPED(status);
+    if (has_ended) ending_ = status;
   }
 }
 

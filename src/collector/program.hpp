@@ -42,11 +42,10 @@ class Program {
   // Once the command has ended, signals are this process's own again.
   void step_back();
 
-  struct Ending {
-    int wait_status;
-    rusage usage;
-  };
-  [[nodiscard]] const std::optional<Ending>& ending() const { return ending_; }
+  // The command's wait status, once it has ended.
+  [[nodiscard]] std::optional<int> ending() const { return ending_; }
+  // Of the command and of those of its descendants that have ended. The peak is the largest one's.
+  [[nodiscard]] const rusage& usage() const { return usage_; }
   // Whether anything that the command started is still running.
   [[nodiscard]] bool has_descendants() const { return has_descendants_; }
 
@@ -60,7 +59,8 @@ class Program {
   std::optional<SignalWitness> witness_;
   Fd signals_;
   pid_t pid_ = 0;
-  std::optional<Ending> ending_;
+  std::optional<int> ending_;
+  rusage usage_{};
   bool has_descendants_ = true;
   int stop_asked_ = 0;
   bool is_stopped_ = false;

@@ -38,15 +38,15 @@ trace::Recording describe_recording(const RecordOptions& options) {
           .start_unix_ns = static_cast<int64_t>(wire::read_clock(CLOCK_REALTIME))};
 }
 
-trace::Outcome outcome_of(const Program::Ending& ending) {
+trace::Outcome outcome_of(const Program& program, trace::Nanos end) {
   const auto nanos = [](timeval time) { return (time.tv_sec * 1'000'000 + time.tv_usec) * 1000; };
-  const int status = ending.wait_status;
-  return {.time = host_time(),
+  const int status = *program.ending();
+  return {.time = end,
           .exit_code = static_cast<uint32_t>(WIFEXITED(status) ? WEXITSTATUS(status) : 0),
           .signal = static_cast<uint32_t>(WIFSIGNALED(status) ? WTERMSIG(status) : 0),
-          .user_time = nanos(ending.usage.ru_utime),
-          .system_time = nanos(ending.usage.ru_stime),
-          .peak_rss_bytes = static_cast<uint64_t>(ending.usage.ru_maxrss) * 1024};
+          .user_time = nanos(program.usage().ru_utime),
+          .system_time = nanos(program.usage().ru_stime),
+          .peak_rss_bytes = static_cast<uint64_t>(program.usage().ru_maxrss) * 1024};
 }
 
 // One `weft run`, from claiming the output to closing the trace.
@@ -93,7 +93,7 @@ class Run {
       program_.wait();
       program_.step_back();
     }
-    return {goes_on ? folder_.path() : settle_trace(), program_.ending()->wait_status, goes_on};
+    return {goes_on ? folder_.path() : settle_trace(), *program_.ending(), goes_on};
   }
 
  private:
@@ -101,7 +101,7 @@ class Run {
     for (const std::string& variable : environment.displaced) {
       options_.notify(fmt::format("{} named another tool, which this run does not load", variable));
     }
-    if (const auto remote = remote_launch(options_.command)) {
+    if (const auto remote = remote_launch(options_.command, options_.option_words)) {
       options_.notify(fmt::format(
           "what `{}` starts is out of reach, and will not be recorded. Put Weft inside it:",
           remote->launcher));
@@ -122,10 +122,12 @@ class Run {
       program_.attend();
     };
     while (!program_.ending()) work_and_attend();
-    writer_->put(outcome_of(*program_.ending()));
+    const trace::Nanos end = host_time();
     collector_->process_ended(pid);
     const auto deadline = Clock::now() + kGraceForDescendants;
     while (program_.has_descendants() && Clock::now() < deadline) work_and_attend();
+
+    writer_->put(outcome_of(program_, end));
 
     program_.step_back();  // From here on storage is waited for, and the user may not want to.
     if (program_.has_descendants() && go_on_in_background()) return true;

@@ -15,6 +15,7 @@ struct RecordOptions {
   bool replace = false;
   std::filesystem::path spool;  // Where to write first, or empty.
   wire::Settings settings;
+  std::string option_words;  // Those that were typed and name no path, each after a space.
   // For what the user should hear at once.
   std::function<void(std::string_view)> notify;
 };

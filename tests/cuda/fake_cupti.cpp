@@ -19,6 +19,9 @@
 
 namespace {
 
+constexpr size_t kTopByteOfKind = 3;
+constexpr uint8_t kIncomplete = 0x80;
+
 using CallId = std::pair<CUpti_CallbackDomain, CUpti_CallbackId>;
 
 struct Call {
@@ -75,8 +78,9 @@ struct Fake {
   std::set<CUpti_ActivityKind> enabled_kinds;
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
-  std::list<std::vector<uint8_t>> finished;
-  bool is_hung = false;  // A record has no times, so its buffer is held back.
+  std::list<Record> issued;
+  // Work with no times has not finished. Its record is marked, and holds back its buffer.
+  std::vector<uint8_t*> incomplete;
   uint8_t* held = nullptr;
   size_t held_size = 0;
   size_t held_used = 0;
@@ -157,25 +161,27 @@ void fake_cuda_play() {
   const std::scoped_lock lock(self.mutex);
   for (Record record : self.records) {
     for (const size_t offset : record.time_offsets()) {
-      self.is_hung |= record.time_at(offset) == 0;
       if (record.time_at(offset) != 0) record.time_at(offset) += shift;
     }
-    if (self.enabled_kinds.contains(record.kind())) self.finished.push_back(record.bytes);
+    if (self.enabled_kinds.contains(record.kind())) self.issued.push_back(record);
   }
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
   Fake& self = fake();
   const std::scoped_lock lock(self.mutex);
-  if (!self.finished.empty()) {
+  for (Record& record : std::exchange(self.issued, {})) {
     size_t most_records = 0;
     if (self.held == nullptr) self.request(&self.held, &self.held_size, &most_records);
-    for (const std::vector<uint8_t>& record : std::exchange(self.finished, {})) {
-      std::memcpy(self.held + self.held_used, record.data(), record.size());
-      self.held_used += record.size();
+    uint8_t* copy = self.held + std::exchange(self.held_used, self.held_used + record.bytes.size());
+    std::memcpy(copy, record.bytes.data(), record.bytes.size());
+    if (!record.time_offsets().empty() && record.time_at(record.time_offsets()[0]) == 0) {
+      *self.incomplete.emplace_back(copy + kTopByteOfKind) = kIncomplete;
     }
   }
-  if (self.held != nullptr && (!self.is_hung || flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
+  if (self.held != nullptr &&
+      (self.incomplete.empty() || flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
+    for (uint8_t* mark : std::exchange(self.incomplete, {})) *mark = 0;
     self.complete(nullptr, 0, std::exchange(self.held, nullptr), self.held_size,
                   std::exchange(self.held_used, 0));
   }
@@ -186,7 +192,8 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t used, CUpti_Activ
   uint8_t* next = *record == nullptr
                       ? buffer
                       : reinterpret_cast<uint8_t*>(*record) + fake().sizes.at((*record)->kind);
-  if (next >= buffer + used || *next == 0) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  if (next >= buffer + used) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  if (*next == 0 || next[kTopByteOfKind] == kIncomplete) return CUPTI_ERROR_INVALID_KIND;
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;
 }
@@ -280,6 +287,7 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*attribute*/, siz
                                       void* /*value*/) {
   return CUPTI_SUCCESS;
 }
+CUptiResult cuptiActivityFlushPeriod(uint32_t /*millis*/) { return CUPTI_SUCCESS; }
 CUptiResult cuptiFinalize() { return cuptiUnsubscribe(nullptr); }
 CUptiResult cuptiGetLastError() { return CUPTI_SUCCESS; }
 

@@ -135,6 +135,7 @@ def test_a_launcher_that_cannot_be_followed_is_named_before_it_starts(weft, comm
     stand_in.write_text("#!/bin/sh\necho started >&2\n")
     stand_in.chmod(0o755)
     trace = weft.record(f"./{name}", *arguments)
+    advice = advice.replace(" -- ", " --quiet -- ")
     advice = advice.replace("WEFT", str(weft.binary)).replace(
         "TREE", str(weft.binary.parent.parent)
     )

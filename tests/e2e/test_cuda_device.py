@@ -69,7 +69,7 @@ def test_every_kernel_is_kept(weft, device_work, how, counted, spins):
     assert trace.problems() == {}
 
 
-@pytest.mark.parametrize("how", ["deep-queue", "spin-killed"])
+@pytest.mark.parametrize("how", ["deep-queue", "spin-killed", "other-stream"])
 def test_a_kill_loses_at_most_100_ms_of_finished_work(weft, device_work, how):
     trace = weft.record(device_work, how, status=-signal.SIGKILL)
     assert count(trace, "counted") >= int(trace.run.stdout) >= 100

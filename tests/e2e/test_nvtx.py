@@ -21,6 +21,10 @@ def test_push_and_pop_return_the_depth(weft, nvtx):
     weft.record(nvtx, "push_and_pop").assert_holds({"outer": 1, "inner": 5, "mark": 10})
 
 
+def test_calls_with_payloads_pair_with_plain_ones(weft, nvtx):
+    weft.record(nvtx, "payloads").assert_holds({"outer": 1, "inner": 1, "(named by a payload)": 3})
+
+
 def test_unmatched_ends_close_nothing_and_are_counted(weft, nvtx):
     trace = weft.record(nvtx, "unmatched")
     trace.assert_holds({"kept": 1, "inner": 1, "ended twice": 1}, unmatched_ends=4)

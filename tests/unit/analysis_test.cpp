@@ -94,6 +94,8 @@ struct RandomThread {
       if (random() % 20 == 0) {
         lanes[lane]->abandon(now);
         ++row.unfinished;
+        const auto parent = std::ranges::find(std::next(top), open.rend(), lane, &Open::lane);
+        if (parent != open.rend()) parent->self += top->self;
       } else {
         lanes[lane]->end(now);
         row = {row.count + 1, row.total + now - top->start, row.self + top->self, row.unfinished};

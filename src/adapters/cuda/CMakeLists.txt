@@ -11,7 +11,7 @@ if(cupti_version GREATER_EQUAL 26) # CUDA 12.8
   weft_plugin(weft-cuda
     activity.cpp api_calls.cpp broker.cpp buffer_pool.cpp call_kinds.cpp cupti.cpp delivery.cpp
     diagnose.cpp
-    flusher.cpp guest.cpp guest_buffers.cpp stand_ins.cpp)
+    flusher.cpp guest.cpp guest_buffers.cpp held_records.cpp stand_ins.cpp)
   add_library(weft_cuda_headers INTERFACE)
   target_include_directories(weft_cuda_headers SYSTEM INTERFACE
     ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})

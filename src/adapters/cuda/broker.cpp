@@ -22,10 +22,10 @@ Broker::Broker(Cupti cupti, const wire::Settings& settings)
     : cupti_(std::move(cupti)),
       links_(settings.first_link),
       calls_(cupti_, links_, settings.api_calls),
-      host_{&cupti_, &calls_},
+      host_{&cupti_, &calls_, &delivery_},
       guest_(host_),
       delivery_(cupti_, links_, guest_.buffers),
-      flusher_(cupti_, delivery_) {}
+      flusher_(delivery_) {}
 
 Broker* Broker::instance() {
   State untried = State::kUntried;
@@ -60,6 +60,8 @@ std::string Broker::start(const wire::Settings& settings) {
   uint8_t zeroed = 1;
   size_t size = sizeof zeroed;
   cupti_.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+  // Left to itself, CUPTI's own thread wakes for each full buffer, and slows the one that launches.
+  cupti_.cuptiActivityFlushPeriod(1000);
   const auto lend = [](uint8_t** buffer, size_t* bytes, size_t* most_records) {
     const probe::KeepErrno keep_errno;
     *buffer = broker->delivery_.buffers.lend();

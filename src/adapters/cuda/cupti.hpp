@@ -13,6 +13,7 @@ namespace weft::cuda {
   X(cuptiActivityDisable)              \
   X(cuptiActivityEnable)               \
   X(cuptiActivityFlushAll)             \
+  X(cuptiActivityFlushPeriod)          \
   X(cuptiActivityGetNextRecord)        \
   X(cuptiActivityGetNumDroppedRecords) \
   X(cuptiActivityRegisterCallbacks)    \

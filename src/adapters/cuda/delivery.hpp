@@ -2,11 +2,13 @@
 
 #include <map>
 #include <mutex>
-#include <set>
+#include <span>
+#include <vector>
 
 #include "adapters/cuda/activity.hpp"
 #include "adapters/cuda/buffer_pool.hpp"
 #include "adapters/cuda/guest_buffers.hpp"
+#include "adapters/cuda/held_records.hpp"
 
 namespace weft::cuda {
 
@@ -14,46 +16,28 @@ namespace weft::cuda {
 class Delivery {
  public:
   Delivery(const Cupti& cupti, const Links& links, GuestBuffers& guest)
-      : cupti_(&cupti), guest_(&guest), activity_(links) {}
+      : cupti_(&cupti), guest_(&guest), activity_(links), held_(cupti, activity_) {}
 
   BufferPool buffers;
 
-  // For a buffer that CUPTI gives back.
+  // For a buffer that CUPTI gives back. It is only put aside, so that CUPTI is never kept waiting.
   void take(uint8_t* buffer, size_t used);
 
-  // CUPTI keeps a buffer until its last record has finished, which behind a deep queue or a kernel
-  // that hangs is seconds or never; forcing it out would lose the unfinished ones for good. But a
-  // flush fills in the times of those that have finished, so they are read where they lie. So is
-  // the name of a kernel that holds up its stream.
+  // Has CUPTI give back what it will, and deals with all that it has given back.
+  CUptiResult flush(uint32_t flags);
+  // Call at regular intervals, after a flush.
   void read_held_buffers();
 
  private:
-  struct Times {
-    uint64_t start = 0;
-    uint64_t end = 0;
-    bool operator==(const Times&) const = default;
-  };
-  using Stream = std::pair<uint32_t, uint32_t>;  // device, stream
-  using FirstUnfinished = std::map<Stream, const CUpti_ActivityKernel9*>;
-  struct Suspect {
-    int64_t kernel;  // its grid id
-
-    bool is_reported = false;
-  };
-
-  void note_stuck(const FirstUnfinished& kernels);
-  static Times times_of(const CUpti_Activity& record);
-  [[nodiscard]] CUpti_Activity* next_record(uint8_t* buffer, size_t used,
-                                            CUpti_Activity* after) const;
+  void deliver(std::span<uint8_t> buffer);
 
   const Cupti* cupti_;
   GuestBuffers* guest_;
-  std::mutex mutex_;
+  std::mutex returned_mutex_;
+  std::vector<std::span<uint8_t>> returned_;
+  std::recursive_mutex mutex_;  // A guest's callback may flush.
   Activity activity_;
-  std::map<const CUpti_Activity*, Times> seen_finished_;  // to be read if they stay the same
-  std::set<const CUpti_Activity*> read_early_;
-  std::map<Stream, Suspect> suspects_;
-  uint64_t last_look_ = 0;
+  HeldRecords held_;
 };
 
 }  // namespace weft::cuda

@@ -60,7 +60,7 @@ void Flusher::run() {
   while (request_ != kStopped) {
     sleep_while(request_, kNone, kIntervalMillis);
     const uint32_t request = request_;
-    cupti_->cuptiActivityFlushAll(0);
+    delivery_->flush(0);
     delivery_->read_held_buffers();
     if (on_disconnect_ != nullptr && probe::settings() == nullptr)
       std::exchange(on_disconnect_, nullptr)();
@@ -69,9 +69,9 @@ void Flusher::run() {
     for (int waited = 0; waited < kMillisForWorkInFlight && delivery_->buffers.any_records_held();
          waited += 5) {
       sleep_while(request_, request, 5);
-      cupti_->cuptiActivityFlushAll(0);
+      delivery_->flush(0);
     }
-    cupti_->cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    delivery_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     request_ = request == kFlushAndStop ? kStopped : kNone;
     wake(request_);
   }

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstdint>
 
-#include "adapters/cuda/cupti.hpp"
 #include "adapters/cuda/delivery.hpp"
 
 namespace weft::cuda {
@@ -14,7 +13,7 @@ namespace weft::cuda {
 // CUPTI waits for a buffer to fill, and a kill would lose all of that.
 class Flusher {
  public:
-  Flusher(const Cupti& cupti, Delivery& delivery) : cupti_(&cupti), delivery_(&delivery) {}
+  explicit Flusher(Delivery& delivery) : delivery_(&delivery) {}
 
   // The thread calls `on_disconnect` once, if it finds that the recording has ended.
   bool start(void (*on_disconnect)());
@@ -29,7 +28,6 @@ class Flusher {
 
   void run();
 
-  const Cupti* cupti_;
   Delivery* delivery_;
   void (*on_disconnect_)() = nullptr;
   pid_t owner_ = 0;  // The child of a fork has no such thread.

@@ -61,7 +61,7 @@ bool Guest::wants(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
 CUptiResult Guest::enable_kind(CUpti_ActivityKind kind) {
   if (kind >= host_->kinds.size()) return CUPTI_ERROR_INVALID_KIND;
   // Work from before the guest began is none of its business.
-  if (buffers.enabled().none()) host_->cupti->cuptiActivityFlushAll(0);
+  if (buffers.enabled().none()) host_->delivery->flush(0);
   const CUptiResult result =
       host_->kinds[served_by(kind)] ? CUPTI_SUCCESS : host_->cupti->cuptiActivityEnable(kind);
   if (result == CUPTI_SUCCESS) buffers.enable(kind);
@@ -84,7 +84,7 @@ CUptiResult Guest::set_attribute(CUpti_ActivityAttribute attribute, size_t* size
 }
 
 CUptiResult Guest::flush(uint32_t flags) {
-  const CUptiResult result = host_->cupti->cuptiActivityFlushAll(flags);
+  const CUptiResult result = host_->delivery->flush(flags);
   buffers.flush();
   return result;
 }

@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "adapters/cuda/api_calls.hpp"
-#include "adapters/cuda/guest_buffers.hpp"
+#include "adapters/cuda/delivery.hpp"
 
 namespace weft::cuda {
 
@@ -16,6 +16,7 @@ class Guest {
   struct Host {
     const Cupti* cupti;
     const ApiCalls* calls;
+    Delivery* delivery;
     CUpti_SubscriberHandle subscriber;
     GuestBuffers::Kinds kinds;
   };

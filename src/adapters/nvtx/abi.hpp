@@ -71,4 +71,22 @@ struct CallbackTables {
 
 using GetExportTable = const void* (*)(uint32_t id);
 
+// Each extension has slots of its own to fill.
+struct ExtensionSegment {
+  size_t id;
+  size_t slot_count;
+  Function* slots;
+};
+struct Extension {
+  static constexpr uint16_t kPayloads = 2;
+
+  uint16_t version;
+  uint16_t size;
+  uint16_t module;
+  uint16_t compatibility;
+  size_t segment_count;
+  ExtensionSegment* segments;
+};
+enum class PayloadCall : unsigned { kMark = 2, kRangePush, kRangePop, kRangeStart, kRangeEnd };
+
 }  // namespace weft::nvtx

@@ -71,6 +71,21 @@ int pop() { return probe::quick::pop(default_domain.lane()); }
 int pop_in_domain(Domain* domain) { return probe::quick::pop(domain_or_default(domain).lane()); }
 void stop_in_domain(Domain* /*domain*/, uint64_t id) { probe::stop(id); }
 
+// Payloads are not decoded, but their ranges must be there: NCCL, for one, pushes the plain way and
+// pops with a payload.
+template <class Action>
+auto with_payloads(Domain* handle, const void* /*payloads*/, size_t /*count*/) {
+  const Domain& domain = domain_or_default(handle);
+  return Action::record(domain, domain.labels(0), "(named by a payload)");
+}
+int pop_with_payloads(Domain* domain, const void* /*payloads*/, size_t /*count*/) {
+  return pop_in_domain(domain);
+}
+void stop_with_payloads(Domain* /*domain*/, uint64_t id, const void* /*payloads*/,
+                        size_t /*count*/) {
+  probe::stop(id);
+}
+
 template <class Char>
 Domain* create_domain(const Char* name) {
   return Domain::named(Name<Char>(name).text());
@@ -172,6 +187,22 @@ extern "C" WEFT_EXPORT int InitializeInjectionNvtx2(GetExportTable get_export_ta
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] { default_domain.add_lane("NVTX"); });
   fill(*tables);
+  return 1;
+}
+
+// NVTX calls this after the one above, on the first use of an extension.
+extern "C" WEFT_EXPORT int InitializeInjectionNvtxExtension(const Extension* extension) {
+  if (probe::settings() == nullptr) return 0;
+  if (extension->module != Extension::kPayloads || extension->segment_count == 0) return 1;
+  const auto set = [&segment = extension->segments[0]](PayloadCall call, auto* function) {
+    const auto slot = static_cast<size_t>(call);
+    if (slot < segment.slot_count) segment.slots[slot] = reinterpret_cast<Function>(function);
+  };
+  set(PayloadCall::kMark, &with_payloads<Mark>);
+  set(PayloadCall::kRangePush, &with_payloads<Push>);
+  set(PayloadCall::kRangePop, &pop_with_payloads);
+  set(PayloadCall::kRangeStart, &with_payloads<Start>);
+  set(PayloadCall::kRangeEnd, &stop_with_payloads);
   return 1;
 }
 

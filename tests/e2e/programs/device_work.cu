@@ -54,6 +54,12 @@ int main(int /*argc*/, char** argv) {
   } else if (how == "deep-queue") {
     die_in(1500);
     launch(1'000'000, 2'000'000);
+  } else if (how == "other-stream") {
+    cudaStream_t stream;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    die_in(1000);
+    spin<<<1, 1, 0, stream>>>(5'000'000'000);
+    launch(100, 10'000);
   } else if (how == "spin" || how == "spin-killed") {
     if (how == "spin-killed") die_in(1000);
     spin<<<1, 1>>>(5'000'000'000);

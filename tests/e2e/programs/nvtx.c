@@ -2,6 +2,7 @@
 #include "testing.h"
 
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 #include <sys/syscall.h>
 
 static nvtxEventAttributes_t event;
@@ -117,6 +118,19 @@ static void thread_names(void) {
   run_thread(name_self, "by libc");
 }
 
+static void payloads(void) {
+  const nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+  const nvtxPayloadData_t data = {NVTX_TYPE_PAYLOAD_SCHEMA_RAW, sizeof event, &event};
+  nvtxDomainRangePushEx(domain, named("outer", 0));
+  nvtxDomainRangePushEx(domain, named("inner", 0));
+  CHECK(nvtxRangePopPayload(domain, &data, 1) == 1);
+  CHECK(nvtxRangePushPayload(domain, &data, 1) == 1);
+  CHECK(nvtxDomainRangePop(domain) == 1);
+  nvtxMarkPayload(domain, &data, 1);
+  nvtxRangeEndPayload(domain, nvtxRangeStartPayload(domain, &data, 1), &data, 1);
+  nvtxDomainRangePop(domain);
+}
+
 int main(int argc, char** argv) {
   CHECK(argc == 2);
   if (is(argv[1], "push_and_pop")) push_and_pop();
@@ -124,6 +138,7 @@ int main(int argc, char** argv) {
   if (is(argv[1], "across_threads")) across_threads();
   if (is(argv[1], "left_open")) left_open();
   if (is(argv[1], "domains")) domains();
+  if (is(argv[1], "payloads")) payloads();
   if (is(argv[1], "strings")) strings();
   if (is(argv[1], "thread_names")) thread_names();
   return 0;
