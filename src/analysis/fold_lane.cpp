@@ -11,69 +11,94 @@ struct Frame {
   Nanos children = 0;
 };
 
+class LaneFold {
+ public:
+  LaneFold(const trace::Trace& trace, trace::TrackId lane, std::span<const trace::BegunRange> open,
+           Tally& tally)
+      : trace_(trace), lane_(lane), tally_(tally), depth_(open.size()), inherited_(depth_) {
+    for (const trace::BegunRange& range : open) stack_.push_back({range.label, range.start});
+  }
+
+  void add(const trace::Batch& batch) {
+    stack_.resize(std::max(stack_.size(), batch.deepest + 1));
+    // As locals these stay in registers, where any store to a total might otherwise change them.
+    const std::span<const trace::LabelId> labels = batch.labels;
+    const Nanos* const times = batch.times.data();
+    const Role* const roles = &*trace_.roles.begin();
+    Frame* top = &stack_[depth_];
+    for (size_t row = 0; row < labels.size(); ++row) {
+      const trace::LabelId label = labels[row];
+      const Role role = roles[index_of(label)];
+      if (role == Role::kBegin) {
+        *++top = {label, times[row]};
+      } else if (role == Role::kMark) {
+        tally_.add(label, 0, 0);
+      } else {
+        if (top == &stack_[inherited_]) [[unlikely]]
+          close_inherited(role);
+        role == Role::kEnd ? finish(top, label, times[row]) : abandon(top);
+        --top;
+      }
+    }
+    depth_ = top - stack_.data();
+  }
+
+  // For the ranges that another worker will see end.
+  void hand_over() {
+    for (; depth_ > 0; --depth_) {
+      if (stack_[depth_].children != 0) add_to(split(depth_).children, stack_[depth_].children);
+    }
+  }
+
+ private:
+  [[gnu::always_inline]] void finish(Frame* frame, trace::LabelId end, Nanos time) {
+    const Nanos duration = std::max<Nanos>(time - frame->start, 0);
+    Totals& totals = tally_.add(frame->label, duration, duration - frame->children);
+    add_to(frame[-1].children, duration);
+    if (end == plain_end_) [[likely]]
+      return;
+    if ((trace_.schema(end).traits & kFailed) != 0) {
+      ++totals.failed;
+    } else {
+      plain_end_ = end;
+    }
+  }
+
+  void abandon(Frame* frame) {
+    ++tally_.totals(frame->label).unfinished;
+    add_to(frame[-1].children, frame->children);
+  }
+
+  void close_inherited(Role role) {
+    if (role == Role::kEnd) {
+      split(inherited_).finished = stack_[inherited_].label;
+    } else {
+      split(inherited_).parent_start = stack_[inherited_ - 1].start;
+    }
+    --inherited_;
+  }
+
+  Tally::SplitRange& split(size_t depth) {
+    return tally_.split[{lane_, depth, stack_[depth].start}];
+  }
+
+  const trace::Trace& trace_;
+  trace::TrackId lane_;
+  Tally& tally_;
+  std::vector<Frame> stack_ = {Frame()};  // The bottom frame is the parent of the outermost ranges.
+  size_t depth_;
+  size_t inherited_;  // How many of the open ranges began before these blocks.
+  trace::LabelId plain_end_ = trace::Trace::kAbandonLabel;  // The last end that was no failure.
+};
+
 }  // namespace
 
 void fold_lane(trace::BlockReader& reader, trace::TrackId lane, size_t first, size_t end,
                Tally& tally) {
-  const trace::Trace& trace = reader.trace();
   trace::LaneReader batches(reader, lane, first, end);
-  std::vector<Frame> stack(1);  // The bottom frame is the parent of the outermost ranges.
-  for (const trace::BegunRange& range : batches.initially_open()) {
-    stack.push_back({range.label, range.start});
-  }
-  size_t depth = stack.size() - 1;
-  size_t inherited = depth;
-  trace::LabelId plain_end = trace::Trace::kAbandonLabel;  // The last end that was no failure.
-
-  for (trace::Batch batch; batches.next(batch);) {
-    stack.resize(std::max(stack.size(), batch.deepest + 1));
-    // As locals these stay in registers, where any store to a total might otherwise change them.
-    const std::span<const trace::LabelId> labels = batch.labels;
-    const Nanos* const times = batch.times.data();
-    const Role* const roles = &*trace.roles.begin();
-    Frame* const frames = stack.data();
-    for (size_t row = 0; row < labels.size(); ++row) {
-      const trace::LabelId label = labels[row];
-      const Nanos time = times[row];
-      const Role role = roles[index_of(label)];
-      if (role == Role::kBegin) {
-        frames[++depth] = {label, time};
-        continue;
-      }
-      if (role == Role::kMark) {
-        tally.add(label, 0, 0);
-        continue;
-      }
-      const Frame& frame = frames[depth];
-      const Nanos duration = std::max<Nanos>(time - frame.start, 0);
-      if (role == Role::kEnd) [[likely]] {
-        Totals& totals = tally.add(frame.label, duration, duration - frame.children);
-        if (label != plain_end) [[unlikely]] {
-          if ((trace.schema(label).traits & kFailed) != 0)
-            ++totals.failed;
-          else
-            plain_end = label;
-        }
-      } else {
-        ++tally.totals(frame.label).unfinished;
-      }
-      if (depth <= inherited) [[unlikely]] {
-        Tally::SplitRange& split = tally.split[{lane, depth, frame.start}];
-        if (role == Role::kEnd) {
-          split.finished = frame.label;
-        } else {
-          split.parent_start = frames[depth - 1].start;
-        }
-        --inherited;
-      }
-      add_to(frames[--depth].children, role == Role::kEnd ? duration : frame.children);
-    }
-  }
-  for (; depth > 0; --depth) {
-    const Frame& frame = stack[depth];
-    if (frame.children != 0)
-      add_to(tally.split[{lane, depth, frame.start}].children, frame.children);
-  }
+  LaneFold fold(reader.trace(), lane, batches.initially_open(), tally);
+  for (trace::Batch batch; batches.next(batch);) fold.add(batch);
+  fold.hand_over();
 }
 
 }  // namespace weft::analysis

@@ -75,7 +75,7 @@ void write_summary_text(Output& out, const trace::Trace& trace, const Summary& s
   write_loose_ends(out, analysis::open_stacks_table(summary.still_inside), "still inside",
                    summary.most_rows);
   write_loose_ends(out, analysis::stuck_launches_table(summary.never_completed),
-                   "launched and not completed", summary.most_rows);
+                   "launched, not seen to complete", summary.most_rows);
   if (!summary.devices.empty()) {
     out << "\n";
     write_text_table(out, analysis::device_use_table(summary.devices));

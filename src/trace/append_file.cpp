@@ -57,7 +57,8 @@ void AppendFile::append_last_words(std::string_view bytes) {
 // Returns the failure, if any.
 std::string AppendFile::write_batch() {
   // Asking costs a round trip on a network file system, so it is done only as often as it matters.
-  if ((unchecked_ += batch_.size()) > reserve_ / 4) {
+  unchecked_ += batch_.size();
+  if (unchecked_ > reserve_ / 4) {
     unchecked_ = 0;
     spared_disk_ = free_bytes(fd_.get()).value_or(UINT64_MAX) < reserve_ + batch_.size();
     if (spared_disk_) return fmt::format("the disk that holds '{}' is nearly full", path_.string());

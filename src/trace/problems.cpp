@@ -48,7 +48,7 @@ constexpr auto kExplanations = std::to_array<Explanation>({
      "Times leave them out; the stats view says which they are."},
     {problem::kStartedBeforeLaunch, "Device operations that seem to start before their launch",
      "The device's clock is mapped that far off; durations are not affected."},
-    {problem::kNeverCompleted, "Launches whose work had not completed where the trace ends",
+    {problem::kNeverCompleted, "Launches whose work was not seen to complete",
      "The summary says which they are."},
     {problem::kWithoutLaunch, "Device operations whose launch is not in the trace",
      "They count as device time, but toward no range."},

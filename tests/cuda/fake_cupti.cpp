@@ -79,7 +79,7 @@ struct Fake {
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
   std::list<Record> issued;
-  // Work with no times has not finished. Its record is marked, and holds back its buffer.
+  // Work with no times has not finished. It and all work after it are marked, and held back.
   std::vector<uint8_t*> incomplete;
   uint8_t* held = nullptr;
   size_t held_size = 0;
@@ -175,7 +175,8 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
     if (self.held == nullptr) self.request(&self.held, &self.held_size, &most_records);
     uint8_t* copy = self.held + std::exchange(self.held_used, self.held_used + record.bytes.size());
     std::memcpy(copy, record.bytes.data(), record.bytes.size());
-    if (!record.time_offsets().empty() && record.time_at(record.time_offsets()[0]) == 0) {
+    const std::vector<size_t> times = record.time_offsets();
+    if (times.size() == 2 && (record.time_at(times[0]) == 0 || !self.incomplete.empty())) {
       *self.incomplete.emplace_back(copy + kTopByteOfKind) = kIncomplete;
     }
   }

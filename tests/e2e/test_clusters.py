@@ -42,7 +42,8 @@ def test_storage_that_hangs_does_not_hang_the_program(stalled, build):
 
 
 def test_processes_start_and_signals_arrive_while_storage_hangs(stalled, ranges):
-    script = f"{ranges} wait a 1; sleep 0.2; {ranges} b 1; trap 'echo got; exit 3' TERM; echo ready; read x"
+    script = f"{ranges} wait a 1; sleep 0.2; {ranges} b 1; "
+    script += "trap 'echo got; exit 3' TERM; echo ready; read x"
     job = stalled("sh", "-c", script)
     job.wait_until_ready()
     os.kill(job.pid, signal.SIGTERM)
@@ -98,7 +99,8 @@ def test_recording_stops_before_the_disk_is_full(weft, build):
 def test_bind_mounted_in_a_container_with_one_core_and_a_small_dev_shm(weft, build):
     (weft.folder / "opt weft").mkdir()
     script = (
-        f"mount --rbind {weft.binary.parent.parent} 'opt weft' && mount -o remount,bind,ro 'opt weft'"
+        f"mount --rbind {weft.binary.parent.parent} 'opt weft'"
+        " && mount -o remount,bind,ro 'opt weft'"
         " && mount -t tmpfs -o size=64m tmpfs /dev/shm && 'opt weft/bin/weft' run -q -o t --"
         f" sh -c '{build('threads.c')} at_once 2000; {build('ranges.c')} many 3000000'"
     )
@@ -125,7 +127,8 @@ def test_bind_mounted_in_a_container_with_one_core_and_a_small_dev_shm(weft, bui
         ),
         (
             "podman exec -it box",
-            "podman cp TREE/. box:/opt/weft && podman exec -it box /opt/weft/bin/weft run -- COMMAND",
+            "podman cp TREE/. box:/opt/weft &&"
+            " podman exec -it box /opt/weft/bin/weft run -- COMMAND",
         ),
     ],
 )

@@ -69,11 +69,24 @@ def test_every_kernel_is_kept(weft, device_work, how, counted, spins):
     assert trace.problems() == {}
 
 
-@pytest.mark.parametrize("how", ["deep-queue", "spin-killed", "other-stream"])
+@pytest.mark.parametrize("how", ["deep-queue", "spin-killed"])
 def test_a_kill_loses_at_most_100_ms_of_finished_work(weft, device_work, how):
     trace = weft.record(device_work, how, status=-signal.SIGKILL)
     assert count(trace, "counted") >= int(trace.run.stdout) >= 100
     assert trace.info()["started_before_launch"] == 0
+
+
+def test_work_beside_a_long_kernel_is_kept(weft, device_work):
+    trace = weft.record(device_work, "beside-spin", 1000)
+    assert (count(trace, "counted"), count(trace, "spin"), trace.problems()) == (1100, 2, {})
+
+
+def test_a_kernel_that_holds_back_a_million_others_does_not_fill_memory(weft, device_work):
+    trace = weft.record(device_work, "beside-spin", 1_000_000)
+    summary = json.loads(trace.report("--format", "json"))
+    assert summary["device_operations"] + summary["lost_events"] == 1_000_102
+    assert summary["lost_events"] < 10_000
+    assert summary["peak_rss_bytes"] < 400e6
 
 
 def test_a_kill_names_the_kernel_that_hung(weft, device_work):

@@ -206,7 +206,8 @@ def test_correlation_ids_that_wrap(play):
 
 
 def with_a_kernel_that_hangs(lines):
-    at = next(at for at, line in enumerate(lines) if line.startswith(KERNEL_RECORD))
+    """The second step's first kernel."""
+    at = max(at for at, line in enumerate(lines) if line.startswith("record") and "relax" in line)
     return [*lines[:at], lines[at][:39] + "0" * 32 + lines[at][71:], *lines[at + 1 :]]
 
 
@@ -226,11 +227,11 @@ def test_work_that_is_still_running_at_exit_is_counted(play):
     assert (trace.info()["lost_events"], trace.problems()["never_completed"]) == (1, 1)
 
 
-def test_a_kill_keeps_the_work_around_a_hung_kernel(play):
+def test_a_kill_keeps_the_work_before_a_hung_kernel(play):
     lines = with_a_kernel_that_hangs(lines_of())
     trace = play("start", "play", "sleep", "kill", lines=lines, status=-signal.SIGKILL)
-    assert work_of(trace) == WORK | {RELAX: 1}
-    assert never_completed(trace) == {"relax<500> in play": 1}
+    assert work_of(trace) == dict.fromkeys(WORK, 1) | {RELAX: 1, "copy HtoD pinned": 2}
+    assert never_completed(trace) == {"relax<500> in play": 1, "cudaGraphLaunch in play": 1}
     assert "relax<500> in play" in trace.report()
 
 

@@ -67,9 +67,8 @@ template <class Record>
 void write_span(const Record& record, const Label& label, probe::Values values,
                 std::string_view name = {}) {
   if (record.start == 0 || record.end == 0) {
-    probe::report_problem(
-        problem::kLostDeviceRecords, 1,
-        "CUPTI gave them no times, as it does to work that is still running at exit");
+    probe::report_problem(problem::kLostDeviceRecords, 1,
+                          "they were still running when their records had to be taken");
     return;
   }
   probe::span(label,

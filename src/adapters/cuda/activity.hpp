@@ -16,7 +16,7 @@ class Activity {
   explicit Activity(const Links& links) : links_(&links) {}
 
   void record(const CUpti_Activity& activity);
-  // For a kernel that had not finished at `time`, and that the rest of its stream waits for.
+  // For a kernel that had not finished at `time`, and that holds up the records after it.
   void record_stuck(const CUpti_ActivityKernel9& kernel, uint64_t time) const;
 
  private:

@@ -30,6 +30,7 @@ namespace weft::cuda {
   X(cuptiUnsubscribe)
 
 struct Cupti {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
 #define WEFT_DECLARE(name) decltype(&::name) name = nullptr;
   WEFT_CUPTI_FUNCTIONS(WEFT_DECLARE)
 #undef WEFT_DECLARE

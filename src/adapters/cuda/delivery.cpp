@@ -6,6 +6,14 @@
 #include "probe/guards.hpp"
 
 namespace weft::cuda {
+namespace {
+
+// A kernel that runs for the life of the program would hold back every record after it. When it has
+// for this many looks, and they take this much memory, its own time is given up to get theirs.
+constexpr size_t kPatientLooks = 50;
+constexpr size_t kMaxHeldBuffers = (40 << 20) / BufferPool::kBufferBytes;
+
+}  // namespace
 
 void Delivery::take(uint8_t* buffer, size_t used) {
   const probe::KeepErrno keep_errno;
@@ -30,8 +38,12 @@ CUptiResult Delivery::flush(uint32_t flags) {
 }
 
 void Delivery::read_held_buffers() {
-  const std::scoped_lock lock(mutex_);
-  held_.read(buffers.overdue());
+  std::unique_lock lock(mutex_);
+  const std::vector<uint8_t*> overdue = buffers.overdue();
+  const size_t looks = held_.read(overdue);
+  lock.unlock();
+  if (looks >= kPatientLooks && overdue.size() >= kMaxHeldBuffers)
+    flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 void Delivery::deliver(std::span<uint8_t> buffer) {

@@ -40,7 +40,7 @@ Finished look_at(const uint8_t* record) {
 
 }  // namespace
 
-void HeldRecords::read(std::span<uint8_t* const> buffers) {
+size_t HeldRecords::read(std::span<uint8_t* const> buffers) {
   std::vector<Finished> finished;
   FirstUnfinished unfinished;
   for (const uint8_t* buffer : buffers) {
@@ -51,18 +51,20 @@ void HeldRecords::read(std::span<uint8_t* const> buffers) {
       if (size == 0 || size > static_cast<size_t>(end - record)) break;
       if (kind == (kIncomplete | CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
         const auto* kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(record);
-        const auto*& first = unfinished[{uint32_t{kernel->deviceId}, uint32_t{kernel->streamId}}];
+        const auto*& first = unfinished[uint32_t{kernel->deviceId}];
         if (first == nullptr || kernel->correlationId < first->correlationId) first = kernel;
-      } else if (const Finished seen = look_at(record);
-                 seen.start != 0 && seen.end != 0 &&
-                 !recorded_.contains(reinterpret_cast<const CUpti_Activity*>(record))) {
+      }
+      if ((kind & kIncomplete) != 0) break;
+      const Finished seen = look_at(record);
+      if (seen.start != 0 && seen.end != 0 &&
+          !recorded_.contains(reinterpret_cast<const CUpti_Activity*>(record))) {
         finished.push_back(seen);
       }
       record += size;
     }
   }
-  note_stuck(unfinished);
-  if (finished.empty()) return;
+  const size_t longest = note_stuck(unfinished);
+  if (finished.empty()) return longest;
 
   usleep(1000);  // A thread of CUPTI's may have been in the middle of writing one.
   for (const Finished& seen : finished) {
@@ -70,6 +72,7 @@ void HeldRecords::read(std::span<uint8_t* const> buffers) {
     activity_->record(
         **recorded_.insert(reinterpret_cast<const CUpti_Activity*>(seen.record)).first);
   }
+  return longest;
 }
 
 // Sizes differ between releases, so CUPTI is asked to step over a record in a buffer of nothing but
@@ -89,18 +92,18 @@ size_t HeldRecords::size_of(uint32_t kind) {
 }
 
 // A kernel is reported once, when it is first in line for the second time running.
-void HeldRecords::note_stuck(const FirstUnfinished& kernels) {
+size_t HeldRecords::note_stuck(const FirstUnfinished& kernels) {
   // The time given for it is from before the flush that showed it unfinished.
   const uint64_t since = std::exchange(last_look_, wire::read_clock(CLOCK_REALTIME));
   std::erase_if(suspects_, [&](const auto& suspect) { return !kernels.contains(suspect.first); });
-  for (const auto& [stream, kernel] : kernels) {
-    const auto known = suspects_.find(stream);
-    if (known == suspects_.end() || known->second.kernel != kernel->gridId) {
-      suspects_.insert_or_assign(stream, Suspect{kernel->gridId});
-    } else if (!std::exchange(known->second.is_reported, true)) {
-      activity_->record_stuck(*kernel, since);
-    }
+  size_t longest = 0;
+  for (const auto& [device, kernel] : kernels) {
+    Suspect& suspect = suspects_[device];
+    if (suspect.kernel != kernel->gridId) suspect = {kernel->gridId};
+    if (++suspect.looks == 2) activity_->record_stuck(*kernel, since);
+    longest = std::max(longest, suspect.looks);
   }
+  return longest;
 }
 
 }  // namespace weft::cuda

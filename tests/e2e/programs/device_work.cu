@@ -54,12 +54,11 @@ int main(int /*argc*/, char** argv) {
   } else if (how == "deep-queue") {
     die_in(1500);
     launch(1'000'000, 2'000'000);
-  } else if (how == "other-stream") {
+  } else if (how == "beside-spin") {
     cudaStream_t stream;
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-    die_in(1000);
-    spin<<<1, 1, 0, stream>>>(5'000'000'000);
-    launch(100, 10'000);
+    spin<<<1, 1, 0, stream>>>(8'000'000'000);
+    launch(std::stoi(argv[2]), 0);
   } else if (how == "spin" || how == "spin-killed") {
     if (how == "spin-killed") die_in(1000);
     spin<<<1, 1>>>(5'000'000'000);

@@ -1,4 +1,4 @@
-"""PyTorch jobs, named by the first argument. Each step runs one `erfinv` kernel, which nothing else does."""
+"""PyTorch jobs, named by the first argument. Each step runs one `erfinv` kernel."""
 
 import json
 import os
