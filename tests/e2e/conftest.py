@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -13,6 +14,14 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "unsanitized(reason): left out where weft is built with sanitizers"
     )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def signals_as_at_a_prompt():
+    """nohup and a script's "&" ignore signals, and the tests' programs would inherit that."""
+    for name in ("SIGINT", "SIGQUIT", "SIGHUP", "SIGTSTP"):
+        if signal.getsignal(getattr(signal, name)) == signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda *_: None)  # An exec resets a handler.
 
 
 @pytest.fixture
