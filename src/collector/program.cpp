@@ -41,6 +41,18 @@ void suffer(int signal) {
   sigprocmask(SIG_BLOCK, &only, nullptr);
 }
 
+bool is_stop(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
+
+// A stop and a continue cancel each other where they are pending, and so in the witness. Passing on
+// the earlier one would then undo the later.
+bool is_overtaken(int signal) {
+  sigset_t pending;
+  sigpending(&pending);
+  const auto is_pending = [&](int other) { return sigismember(&pending, other) == 1; };
+  if (signal == SIGCONT) return is_pending(SIGTSTP) || is_pending(SIGTTIN) || is_pending(SIGTTOU);
+  return is_stop(signal) && is_pending(SIGCONT);
+}
+
 std::string explain(const std::string& command, int cause) {
   if (cause != ENOENT) return errno_text(cause);
   if (access(command.c_str(), F_OK) != 0) return "command not found";
@@ -116,9 +128,10 @@ void Program::wait() {
 }
 
 void Program::pass_on(int signal, int value, bool was_queued) {
-  if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) stop_asked_ = signal;
+  if (is_stop(signal)) stop_asked_ = signal;
   if (signal == SIGCONT) stop_asked_ = 0;
   if (ending_ || (witness_->also_got(signal) && getpgid(pid_) == getpgrp())) return;
+  if (is_overtaken(signal)) return;
   if (was_queued) {
     sigqueue(pid_, signal, {.sival_int = value});
   } else {
