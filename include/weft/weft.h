@@ -1,102 +1,123 @@
-/* Weft's annotations for C. There is no library to link, and they do nothing unless the program
- * runs under `weft run`.
+/* Weft's annotations for C99 and later. There is no library to link, and they do nothing unless the
+ * program runs under `weft run`. Defining WEFT_DISABLE compiles them out.
  *
- *   WEFT_BEGIN("solve");    opens a range on this thread
- *   WEFT_END();             closes the innermost one that WEFT_BEGIN opened on this thread
- *   WEFT_MARK("converged"); records an instant
+ *   WEFT_BEGIN("send", weft_bytes("size", size));
+ *   WEFT_END();
  *
- * A name is any C string, and is free to be reused when the call returns. A string literal is
- * fastest. All of them are safe in signal handlers.
+ * Names and texts are copied, and free to be reused when the call returns. A string literal is the
+ * fastest name. Up to 32 arguments can follow a name. Each macro that makes an event has a twin
+ * ending in _IN, which first takes a category as a string literal. All are safe in signal handlers.
  */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
-#include "abi.h"
+#include "detail.h"
 
-#define WEFT_BEGIN(name) WEFT_CALL_WITH_NAME_(begin, name)
-#define WEFT_END() weft_end_()
-#define WEFT_MARK(name) WEFT_CALL_WITH_NAME_(mark, name)
+/* A range on this thread. WEFT_END closes the innermost one that WEFT_BEGIN opened here. */
+#define WEFT_BEGIN(...) WEFT_BEGIN_IN("user", __VA_ARGS__)
+#define WEFT_BEGIN_IN(category, ...) (void)WEFT_EVENT_(WEFT_V1_BEGIN, category, __VA_ARGS__)
+#define WEFT_END() WEFT_CALL_(end())
 
-/* Everything below is private. */
+/* A range that may overlap others, and that any thread may stop. WEFT_START gives a uint64_t. */
+#define WEFT_START(...) WEFT_START_IN("user", __VA_ARGS__)
+#define WEFT_START_IN(category, ...) WEFT_EVENT_(WEFT_V1_START, category, __VA_ARGS__)
+#define WEFT_STOP(id) WEFT_IF_ENABLED_(weft_stop_(id))
 
-#ifdef __cplusplus
-extern "C" {
-#define WEFT_NULL_ nullptr
-#else
-#define WEFT_NULL_ NULL
-#endif
+/* The same, stopped by its name: this thread's latest of that name, or else any thread's. */
+#define WEFT_START_NAMED(...) WEFT_START_NAMED_IN("user", __VA_ARGS__)
+#define WEFT_START_NAMED_IN(category, ...) \
+  (void)WEFT_EVENT_(WEFT_V1_START_NAMED, category, __VA_ARGS__)
+#define WEFT_STOP_NAMED(name) WEFT_IF_ENABLED_(weft_stop_named_(name))
 
-/* NOLINTBEGIN(misc-definitions-in-headers): weak, so the linker keeps one. */
-extern struct weft_module_v1 weft_this_module_v1 __attribute__((weak, visibility("hidden")));
-struct weft_module_v1 weft_this_module_v1 = {
-    {0x646f6d2d74666577U, 0x8d3b5c0176e2a9f4U}, WEFT_NULL_, &weft_this_module_v1.wanted, 1};
-/* NOLINTEND(misc-definitions-in-headers) */
+/* An instant. */
+#define WEFT_MARK(...) WEFT_MARK_IN("user", __VA_ARGS__)
+#define WEFT_MARK_IN(category, ...) (void)WEFT_EVENT_(WEFT_V1_MARK, category, __VA_ARGS__)
 
-/* Weak, so that static programs and those on an older glibc link without -ldl. */
-static void* weft_dlsym_(void*, const char*) __attribute__((weakref("dlsym")));
-static char* weft_dlerror_(void) __attribute__((weakref("dlerror")));
+/* The value that a counter of this process has from now on. */
+#define WEFT_COUNTER(name, value) WEFT_COUNTER_IN("user", name, value)
+#define WEFT_COUNTER_IN(category, name, value) \
+  (void)WEFT_EVENT_AT_(WEFT_V1_COUNTER, category, WEFT_NULL_, weft_bits_((double)(value)), 0, name)
 
-__attribute__((noinline, cold, unused)) static const struct weft_probe_v1* weft_find_probe_(void) {
-  struct weft_module_v1* module = &weft_this_module_v1;
-  const struct weft_probe_v1* probe = WEFT_NULL_;
-  const struct weft_probe_v1* (*connect)(void) = WEFT_NULL_;
-  void* symbol = WEFT_NULL_;
-  /* Cleared first, because dlsym can call malloc, which may be annotated itself. */
-  __atomic_store_n(&module->wanted, 0, __ATOMIC_RELAXED);
-  if (weft_dlsym_) symbol = weft_dlsym_(WEFT_NULL_, "weft_connect_v1");
-  __builtin_memcpy(&connect, &symbol, sizeof symbol);
-  if (connect) {
-    probe = connect();
-  } else if (weft_dlerror_) {
-    weft_dlerror_(); /* The program is not to find this failure there. */
-  }
-  if (probe) {
-    __atomic_store_n(&module->probe, probe, __ATOMIC_RELEASE);
-    __atomic_store_n(&module->gate, probe->recording, __ATOMIC_RELEASE);
-    __atomic_store_n(&module->wanted, 1, __ATOMIC_RELAXED);
-  }
-  return probe;
+/* WEFT_SPAN(track, start, end, name): work on a named track of this process, with times from
+ * weft_now(), or from the clock that a weft_on_clock() argument gives. */
+#define WEFT_SPAN(...) WEFT_SPAN_IN("user", __VA_ARGS__)
+#define WEFT_SPAN_IN(category, track, start, end, ...) \
+  (void)WEFT_EVENT_AT_(WEFT_V1_SPAN, category, track, start, end, __VA_ARGS__)
+
+/* Arguments. */
+
+WEFT_INLINE_ struct weft_arg weft_int(const char* key, int64_t value) {
+  return weft_arg_(key, WEFT_V1_INT, (uint64_t)value, 0);
+}
+WEFT_INLINE_ struct weft_arg weft_uint(const char* key, uint64_t value) {
+  return weft_arg_(key, WEFT_V1_UINT, value, 0);
+}
+WEFT_INLINE_ struct weft_arg weft_real(const char* key, double value) {
+  return weft_arg_(key, WEFT_V1_REAL, weft_bits_(value), 0);
+}
+WEFT_INLINE_ struct weft_arg weft_bytes(const char* key, uint64_t count) {
+  return weft_arg_(key, WEFT_V1_BYTES, count, 0);
+}
+WEFT_INLINE_ struct weft_arg weft_pointer(const char* key, const volatile void* address) {
+  return weft_arg_(key, WEFT_V1_POINTER, (uintptr_t)address, 0);
+}
+WEFT_INLINE_ struct weft_arg weft_text(const char* key, const char* text) {
+  return weft_arg_(key, WEFT_V1_TEXT, (uintptr_t)text, weft_length_(text));
 }
 
-static __inline__ int weft_is_wanted_(void) {
-  return __builtin_expect(__atomic_load_n(&weft_this_module_v1.wanted, __ATOMIC_RELAXED), 0) != 0;
+/* An arrow leads from an event with weft_flow_out to the next with weft_flow_in and the same id.
+ * Those ids belong to the process, and the global ones to the whole trace. */
+WEFT_INLINE_ struct weft_arg weft_flow_out(uint64_t id) {
+  return weft_arg_("flow_out", WEFT_V1_FLOW_OUT, id, 0);
+}
+WEFT_INLINE_ struct weft_arg weft_flow_in(uint64_t id) {
+  return weft_arg_("flow_in", WEFT_V1_FLOW_IN, id, 0);
+}
+WEFT_INLINE_ struct weft_arg weft_global_flow_out(uint64_t id) {
+  return weft_arg_("flow_out", WEFT_V1_GLOBAL_FLOW_OUT, id, 0);
+}
+WEFT_INLINE_ struct weft_arg weft_global_flow_in(uint64_t id) {
+  return weft_arg_("flow_in", WEFT_V1_GLOBAL_FLOW_IN, id, 0);
 }
 
-static __inline__ const struct weft_probe_v1* weft_probe_(void) {
-  const struct weft_probe_v1* probe = __atomic_load_n(&weft_this_module_v1.probe, __ATOMIC_ACQUIRE);
-  return probe ? probe : weft_find_probe_();
+/* A number that no other call gives, in any process. 0 if the program is not traced. */
+WEFT_INLINE_ uint64_t weft_unique_id(void) { return WEFT_ASK_(unique_id()); }
+
+/* Clocks. */
+
+/* CLOCK_MONOTONIC in nanoseconds. 0 if the program is not traced. */
+WEFT_INLINE_ uint64_t weft_now(void) { return WEFT_ASK_(now()); }
+
+/* A foreign clock, which read `ticks` when weft_now() was `time`. */
+WEFT_INLINE_ struct weft_clock weft_new_clock(double ticks_per_second, uint64_t ticks,
+                                              uint64_t time) {
+  const struct weft_clock made = {weft_unique_id(), ticks_per_second, ticks, time};
+  return made;
 }
 
-/* Looking at load time keeps dlsym out of signal handlers. Earlier constructors look themselves. */
-__attribute__((constructor)) static void weft_look_for_probe_(void) {
-  if (weft_is_wanted_()) weft_probe_();
+/* A later pair of readings. Times between pairs are interpolated, which takes out the drift. */
+WEFT_INLINE_ void weft_sync_clock(const struct weft_clock* foreign, uint64_t ticks, uint64_t time) {
+  WEFT_CALL_(sync_clock(foreign, ticks, time));
 }
 
-static __inline__ size_t weft_length_(const char* name) {
-  return name ? __builtin_strlen(name) : 0;
+WEFT_INLINE_ struct weft_arg weft_on_clock(const struct weft_clock* foreign) {
+  return weft_arg_("", WEFT_V1_CLOCK, (uintptr_t)foreign, 0);
 }
 
-static __inline__ void weft_end_(void) {
-  const struct weft_probe_v1* probe = weft_is_wanted_() ? weft_probe_() : WEFT_NULL_;
-  if (probe) probe->end();
-}
+/* What is recorded. A range that began is ended whatever these do meanwhile. */
 
-#define WEFT_SITE_IF_LITERAL_(site, name) (__builtin_constant_p(name) ? &(site) : WEFT_NULL_)
+WEFT_INLINE_ void weft_pause(void) { WEFT_CALL_(switch_process(0)); }
+WEFT_INLINE_ void weft_resume(void) { WEFT_CALL_(switch_process(1)); }
+WEFT_INLINE_ void weft_pause_thread(void) { WEFT_CALL_(switch_thread(0)); }
+WEFT_INLINE_ void weft_resume_thread(void) { WEFT_CALL_(switch_thread(1)); }
+WEFT_INLINE_ void weft_enable(const char* category) { WEFT_CALL_(switch_category(category, 1)); }
+WEFT_INLINE_ void weft_disable(const char* category) { WEFT_CALL_(switch_category(category, 0)); }
+/* Whether this thread's events are being recorded. */
+WEFT_INLINE_ int weft_is_recording(void) { return WEFT_ASK_(is_recording()); }
 
-/* The name is evaluated whether or not the program is traced, so that both runs do the same. */
-#define WEFT_CALL_WITH_NAME_(function, name)                                                  \
-  do {                                                                                        \
-    static struct weft_site_v1 weft_site_;                                                    \
-    const char* weft_name_ = (name);                                                          \
-    const struct weft_probe_v1* weft_found_ = weft_is_wanted_() ? weft_probe_() : WEFT_NULL_; \
-    if (weft_found_) {                                                                        \
-      weft_found_->function(WEFT_SITE_IF_LITERAL_(weft_site_, name), weft_name_,              \
-                            weft_length_(weft_name_));                                        \
-    }                                                                                         \
-  } while (0)
+/* Has the collector save what the trace holds. It returns at once. */
+WEFT_INLINE_ void weft_snapshot(const char* reason) { WEFT_CALL_(snapshot(reason)); }
 
-#ifdef __cplusplus
-}
-#endif
+WEFT_INLINE_ void weft_name_thread(const char* name) { WEFT_CALL_(name_thread(name)); }
 
 #endif

@@ -135,6 +135,7 @@ Stats compute_stats(const trace::Trace& trace, size_t workers) {
   Tally::merge(tallies, stats);
   for (StatsRow& row : stats.rows) {
     row.totals.durations.seal();
+    if (row.is_left_out()) continue;
     add_to(row.totals.on_device ? stats.device_time : stats.host_time, row.totals.self);
   }
   return stats;

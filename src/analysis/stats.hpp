@@ -35,6 +35,9 @@ struct StatsRow {
   Traits traits = 0;
   bool is_mark = false;
   Totals totals;
+
+  // Counters and pauses are no work of the program's, and have views of their own.
+  [[nodiscard]] bool is_left_out() const { return (traits & (kCounter | kPaused)) != 0; }
 };
 
 // How well device work lines up with the calls that launched it.

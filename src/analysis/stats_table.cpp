@@ -9,7 +9,7 @@ RowList by_total_time(const Stats& stats) {
   std::vector<std::pair<Nanos, const StatsRow*>> keyed;
   for (const StatsRow& row : stats.rows) {
     const Totals& totals = row.totals;
-    if (totals.durations.count() + totals.unfinished > 0) {
+    if (!row.is_left_out() && totals.durations.count() + totals.unfinished > 0) {
       keyed.emplace_back(totals.durations.total(), &row);
     }
   }

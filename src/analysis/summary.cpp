@@ -14,7 +14,7 @@ Summary::Summary(const trace::Trace& trace, size_t rows_per_section, size_t work
   auto& [device_work, ranges, calls] = sections;
   for (const StatsRow& row : stats.rows) {
     const Totals& totals = row.totals;
-    if (totals.durations.count() == 0) continue;
+    if (totals.durations.count() == 0 || row.is_left_out()) continue;
     if (totals.on_device) {
       if (!row.is_mark) device_work.rows.push_back(&row);
     } else if ((row.traits & kApiCall) != 0) {

@@ -35,7 +35,8 @@ RowIndex::RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows) {
     const bool is_mark = schema.role == Role::kMark;
     uint32_t row = first_of_name[label.name];
     while (row != 0 &&
-           (rows[row - 1].category != schema.category || rows[row - 1].is_mark != is_mark)) {
+           (rows[row - 1].category != schema.category || rows[row - 1].is_mark != is_mark ||
+            ((rows[row - 1].traits ^ schema.traits) & (kCounter | kPaused)) != 0)) {
       row = next_of_row[row - 1];
     }
     if (row == 0) {

@@ -24,5 +24,11 @@ std::string shell_word(std::string_view word);
 
 // The pieces between separators. A separator at the very end starts no further piece.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// The same for a list that a user typed: any of several separators, and no empty pieces.
+std::vector<std::string_view> words_of(std::string_view text, std::string_view separators);
+
+std::string_view trimmed(std::string_view text);
+// Of ASCII's letters.
+std::string lower_case(std::string_view text);
 
 }  // namespace weft

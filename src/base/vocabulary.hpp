@@ -26,6 +26,9 @@ inline constexpr Traits kFailed = 1U << 4;         // the end of a call that ret
 inline constexpr Traits kApiCall = 1U << 5;        // a call into a runtime, not an annotation
 inline constexpr Traits kOverhead = 1U << 6;       // Weft's own time, not an event of the program
 inline constexpr Traits kLaunches = 1U << 7;       // a call that yields device work unless it fails
+inline constexpr Traits kCounter = 1U << 8;    // a mark whose one attribute is a counter's value
+inline constexpr Traits kPaused = 1U << 9;     // a span in which its process did not record
+inline constexpr Traits kMeasured = 1U << 10;  // an end whose attributes are its range's metrics
 
 enum class ValueType : uint8_t {
   kUnsigned = 0,
@@ -36,7 +39,17 @@ enum class ValueType : uint8_t {
   kText = 5,
   kLinkOut = 6,  // a call's id, unique in its process and rising with time
   kLinkIn = 7,   // the id of the call that caused this event
+  // An arrow leads from an event with a flow's id as "out" to the next with it as "in".
+  kFlowOut = 8,  // These ids belong to the process,
+  kFlowIn = 9,
+  kGlobalFlowOut = 10,  // and these to the trace.
+  kGlobalFlowIn = 11,
 };
-inline constexpr ValueType kLastValueType = ValueType::kLinkIn;
+inline constexpr ValueType kLastValueType = ValueType::kGlobalFlowIn;
+
+// Analyses trust links, so only adapters make them.
+constexpr bool is_for_users(ValueType type) {
+  return type <= kLastValueType && type != ValueType::kLinkOut && type != ValueType::kLinkIn;
+}
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 add_executable(weft
-  config_file.cpp doctor.cpp export.cpp info.cpp machine_formats.cpp main.cpp output.cpp
+  config_file.cpp ctl.cpp run_settings.cpp
+  doctor.cpp export.cpp info.cpp machine_formats.cpp main.cpp output.cpp
   problems.cpp report.cpp run.cpp summary_text.cpp text_table.cpp units.cpp)
 weft_expose_headers(weft PRIVATE cli)
 target_link_libraries(weft PRIVATE

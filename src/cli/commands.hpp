@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "collector/control_socket.hpp"
 #include "collector/record.hpp"
 
 namespace weft::cli {
@@ -36,6 +37,7 @@ struct ReadOptions {
 [[noreturn]] void run(const RunOptions& options);
 // Returns false if it was asked to verify the trace, and found damage.
 bool info(const ReadOptions& options);
+void control(const ReadOptions& options, collector::Order order);
 void report(const ReadOptions& options);
 void export_trace(const ReadOptions& options);
 // Returns false if Weft can't record at all.

@@ -20,17 +20,18 @@ std::string text_of(const toml::node& value, std::string_view key, const std::st
   if (const auto* text = value.as_string()) return text->get();
   if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
   if (const auto* number = value.as_integer()) return std::to_string(number->get());
+  if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
   if (value.is_table()) {
     throw Error("{}:{}: options go at the top level; take out [{}]", path,
                 value.source().begin.line, key);
   }
-  throw Error("{}:{}: '{}' must be a string, a whole number, true or false", path,
+  throw Error("{}:{}: '{}' must be a string, a number, true or false", path,
               value.source().begin.line, key);
 }
 
 }  // namespace
 
-std::vector<std::pair<std::string, std::string>> read_config_file(
+std::vector<std::pair<std::string, std::vector<std::string>>> read_config_file(
     const std::filesystem::path& path) {
   std::string text(kMaxBytes + 1, '\0');
   const Fd file = open_file(path, O_RDONLY);
@@ -40,13 +41,19 @@ std::vector<std::pair<std::string, std::string>> read_config_file(
     throw Error("'{}' is over 16 KiB, too large for settings", path.string());
 
   try {
-    std::vector<std::pair<std::string, std::string>> settings;
+    std::vector<std::pair<std::string, std::vector<std::string>>> settings;
     for (const auto& [key, value] : toml::parse(text)) {
       std::string name(key.str());
       std::ranges::transform(name, name.begin(), [](unsigned char c) {
         return c == '_' ? '-' : static_cast<char>(std::tolower(c));
       });
-      settings.emplace_back(name, text_of(value, key.str(), path.string()));
+      std::vector<std::string>& texts = settings.emplace_back(name, 0).second;
+      if (const toml::array* list = value.as_array()) {
+        for (const toml::node& item : *list)
+          texts.push_back(text_of(item, key.str(), path.string()));
+      } else {
+        texts.push_back(text_of(value, key.str(), path.string()));
+      }
     }
     return settings;
   } catch (const toml::parse_error& error) {

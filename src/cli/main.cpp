@@ -7,9 +7,11 @@
 #include <new>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/config_file.hpp"
 #include "cli/output.hpp"
+#include "cli/run_settings.hpp"
 #include "collector/program.hpp"
 #include "wire/environment.hpp"
 
@@ -60,6 +62,23 @@ struct RunCommand {
         ->type_name("DIR");
     app->add_flag("--force", record.replace, "Replace the trace that is there");
     app->add_flag("-q,--quiet", options.quiet, "Print problems, but no summary");
+    add_setting("--trace", "LIST", add_categories, "Categories to add");
+    add_setting("--no-trace", "LIST", leave_out_categories,
+                "Categories to leave out; a name may end in *");
+    add_setting("--metrics", "LIST", add_metrics, "Measure these for each range, or all");
+    add_setting("--window", "DELAY[:DURATION[:REPEAT[:CLOCK]]]", add_window,
+                "Record only then, in seconds or with a unit; windows follow one another");
+    app->add_flag("--paused", record.steering.starts_paused,
+                  "Record nothing until weft ctl or the program resumes");
+    add_setting("--capture-range", "NAME[:FIRST[-LAST]]", set_capture_range,
+                "Record only inside those instances of a range, counted from 1");
+    add_setting("--keep", "30s|500MB", add_keep,
+                "Keep the events of only the last stretch, and statistics of all");
+    add_setting("--snapshot-on", "NAME:DURATION", add_range_limit,
+                "Save a snapshot when that range takes longer");
+    add_setting("--snapshots", "N", set_most_snapshots,
+                fmt::format("The most to save unasked; {} by default", record.most_snapshots));
+    add_setting("--tool", "LIB", add_tool, "Load a tool that uses weft/tool.h");
     add_choice(*app, "--api", record.settings.api_calls,
                {{"work", wire::ApiCalls::kWork},
                 {"all", wire::ApiCalls::kAll},
@@ -83,33 +102,64 @@ struct RunCommand {
     app->prefix_command();
   }
 
+  // It may be given more than once.
+  void add_setting(const std::string& name, const std::string& form, Setter* set,
+                   const std::string& help) {
+    const auto set_each = [=, this](const CLI::results_t& texts) {
+      try {
+        for (const std::string& text : texts) set(text, options.record);
+      } catch (const Error& error) {
+        throw Error("{}: {}", name, error.what());
+      }
+      return true;
+    };
+    app->add_option(name, set_each, help)->type_name(form)->take_all();
+  }
+
   // The command line comes first, then the environment, then the file.
   void fill_in_options() {
     for (CLI::Option* option : app->get_options()) {
       std::string variable = "WEFT_" + option->get_single_name();
       for (char& c : variable) c = c == '-' ? '_' : static_cast<char>(std::toupper(c));
       const char* value = std::getenv(variable.c_str());
-      if (value != nullptr && *value != '\0') fill_in(*option, value, variable);
+      if (value != nullptr && *value != '\0') fill_in(*option, {value}, variable);
     }
     if (config.empty()) return;
-    for (const auto& [key, value] : read_config_file(config)) {
+    for (const auto& [key, values] : read_config_file(config)) {
       CLI::Option* option = app->get_option_no_throw("--" + key);
       if (option == nullptr || key == "config" || key == "help") {
         throw Error("{}: there is no option '{}'", config, key);
       }
-      fill_in(*option, value, config);
+      fill_in(*option, values, config);
     }
   }
 
-  static void fill_in(CLI::Option& option, const std::string& value, const std::string& source) {
-    if (option.count() > 0) return;
+  static void fill_in(CLI::Option& option, const std::vector<std::string>& values,
+                      const std::string& source) {
+    if (option.count() > 0 || values.empty()) return;
+    if (values.size() > 1 && option.get_multi_option_policy() != CLI::MultiOptionPolicy::TakeAll) {
+      throw Error("{}: {} takes one value, not a list", source, option.get_name());
+    }
     try {
-      option.add_result(value)->run_callback();
+      option.add_result(values)->run_callback();
     } catch (const CLI::ConversionError&) {
-      throw Error("{}: {} takes true or false, not '{}'", source, option.get_name(), value);
+      throw Error("{}: {} takes true or false, not '{}'", source, option.get_name(), values[0]);
     } catch (const std::exception& error) {
       throw Error("{}: {}", source, error.what());
     }
+  }
+
+  [[nodiscard]] std::string words_that_name_no_path() const {
+    std::string words;
+    for (const CLI::Option* option : app->get_options()) {
+      const std::string form = option->get_type_name();
+      if (form == "DIR" || form == "FILE" || form == "LIB") continue;
+      for (const std::string& value : option->results()) {
+        words.append(" --").append(option->get_single_name());
+        if (option->get_expected_max() > 0) words.append(" ").append(shell_word(value));
+      }
+    }
+    return words;
   }
 
   // `command` is what followed "--", which may be left out before a command with no options.
@@ -125,14 +175,9 @@ struct RunCommand {
     }
     if (words.empty())
       throw Error("no command to run; write: weft run [OPTIONS] -- COMMAND [ARG...]");
-    for (const char* name : {"--force", "--quiet", "--api", "--graphs", "--on-full"}) {
-      const CLI::Option& option = *app->get_option(name);
-      if (option.count() == 0) continue;
-      const bool is_flag = option.get_expected_max() == 0;
-      options.record.option_words +=
-          fmt::format(" {}{}", name, is_flag ? "" : " " + option.results().back());
-    }
+    options.record.option_words = words_that_name_no_path();
     fill_in_options();
+    settle(options.record);
     if (!cupti.empty()) {
       open_file(cupti, O_RDONLY);
       setenv(wire::kCuptiVariable, std::filesystem::absolute(cupti).c_str(), 1);
@@ -152,6 +197,20 @@ int parse_and_execute(std::vector<std::string> words) {
   RunCommand run_command(app);
 
   ReadOptions options;
+  CLI::App* ctl_command = app.add_subcommand("ctl", "Steer a run that is recording");
+  ctl_command->add_option("TRACE", options.trace, "The folder that it records to")
+      ->required()
+      ->type_name("");
+  collector::Order order{};
+  add_choice(*ctl_command, "ORDER", order,
+             {{"pause", collector::Order::kPause},
+              {"resume", collector::Order::kResume},
+              {"snapshot", collector::Order::kSnapshot},
+              {"status", collector::Order::kStatus}},
+             "What it is to do")
+      ->required();
+  add_table_format(*ctl_command, options.format);
+
   CLI::App* report_command = app.add_subcommand("report", "Print a view of a trace");
   add_trace(*report_command, options);
   add_choice(*report_command, "--view", options.view,
@@ -203,6 +262,7 @@ int parse_and_execute(std::vector<std::string> words) {
   }
 
   if (run_command.app->parsed()) run_command.execute(command);
+  if (ctl_command->parsed()) control(options, order);
   if (report_command->parsed()) report(options);
   if (info_command->parsed()) return info(options) ? 0 : kCheckFailedStatus;
   if (export_command->parsed()) export_trace(options);

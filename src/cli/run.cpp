@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/problems.hpp"
+#include "cli/run_settings.hpp"
 #include "cli/summary_text.hpp"
 #include "collector/program.hpp"
 
@@ -47,6 +48,10 @@ void run(const RunOptions& options) {
     if (!recorded.trace.empty()) print_result(recorded.trace, options.quiet);
   } catch (const std::exception& error) {
     complain(error.what());
+  }
+  for (const std::string& name :
+       unknown_categories(options.record.settings, recorded.filters_met)) {
+    complain(fmt::format("the program used no category '{}'", name));
   }
   if (recorded.goes_on)
     complain(

@@ -45,12 +45,11 @@ Arena::Arena(uint32_t chunks, const wire::Settings& settings)
   madvise(memory, bytes, MADV_DONTDUMP);
   header_ = static_cast<wire::Header*>(memory);
   header_->settings = settings;
-  header_->recording = 1;
 }
 
 Arena::~Arena() {
   if (!is_left_to_fork_) {
-    header_->recording = 0;
+    header_->control.end();
     header_->abandoned = 1;
     show_life();
   }

@@ -72,6 +72,9 @@ uint32_t ArenaReader::refresh(trace::Writer& writer) {
   if (header.lost_events != 0) {
     writer.put(trace::Problem{problem::kLostEvents, header.lost_events.exchange(0)});
   }
+  if (header.dropped_arguments != 0) {
+    writer.put(trace::Problem{problem::kDroppedArguments, header.dropped_arguments.exchange(0)});
+  }
   if (header.children_cut_off != 0) {
     writer.put(trace::Problem{problem::kUnfollowedProcesses, header.children_cut_off.exchange(0),
                               "forked in another network namespace, or with no descriptor free"});

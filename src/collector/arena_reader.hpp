@@ -20,6 +20,7 @@ class StreamReader {
   // Takes at least all that was published before the call, and recycles the chunks that it empties.
   void drain(Worker& worker);
   void abandon_open_ranges(Worker& worker);
+  void look_at_open_ranges(Worker& worker) { decoder_.look_at_open_ranges(worker); }
 
  private:
   bool drain_chunk(Worker& worker);

@@ -6,7 +6,9 @@
 #include <memory>
 
 #include "collector/arena_reader.hpp"
+#include "collector/control_socket.hpp"
 #include "collector/listener.hpp"
+#include "collector/switchboard.hpp"
 #include "wire/executable.hpp"
 
 namespace weft::collector {
@@ -14,7 +16,11 @@ namespace weft::collector {
 // Admits processes, and drains their streams into the trace.
 class Collector {
  public:
-  Collector(trace::Writer& writer, const wire::Settings& settings);
+  Collector(trace::Writer& writer, const wire::Settings& settings, const Steering& steering = {});
+
+  // Both may be left empty. The second gives more to say in `weft ctl status`.
+  std::function<void(SnapshotRequest)> on_snapshot;
+  std::function<std::string()> describe_status;
 
   [[nodiscard]] std::string endpoint() const { return listener_.endpoint(); }
 
@@ -35,6 +41,11 @@ class Collector {
   void flush();
   // Ends the recording. Processes that still run stop recording.
   void close();
+  // A bit for each of Settings::categories that has named a category of some process that ended.
+  [[nodiscard]] uint64_t filters_met() const { return filters_met_; }
+
+  // Leaves no thread running until the next call of work().
+  void prepare_to_fork() { switchboard_.rest(); }
   // A fork of this process carries on the recording.
   void leave_to_fork();
 
@@ -53,15 +64,27 @@ class Collector {
   Client& add_client(pid_t pid, uint32_t parent_pid, const std::string& name);
   void admit(const Caller& caller);
   void drain(bool everything);
+  void checkpoint();
+  void write_pauses();
+  void obey(Order order, ControlSocket::Reply reply);
+  [[nodiscard]] Answer status() const;
+  void answer_orders();
+  void pass_on_snapshots();
   void check_writer() const;
-  void end_image(Client& client, bool by_exec);
+  void end_image(pid_t pid, Client& client, bool by_exec);
   Clients::iterator end_client(Clients::iterator client);
 
   trace::Writer* writer_;
   wire::Settings settings_;
   Clocks clocks_;
+  Triggers triggers_;
   Listener listener_;
+  ControlSocket control_socket_;
   Clients clients_;
+  Switchboard switchboard_;  // After the clients, since its thread reaches into their arenas.
+  std::vector<std::pair<Clock::time_point, ControlSocket::Reply>> unanswered_;  // with deadlines
+  uint64_t filters_met_ = 0;
+  uint64_t next_unique_ids_;
   std::deque<Worker> workers_;
   size_t most_workers_;
   bool saw_devices_ = false;

@@ -2,7 +2,9 @@
 
 #include <deque>
 
+#include "collector/arguments.hpp"
 #include "collector/pytorch_names.hpp"
+#include "collector/triggers.hpp"
 #include "trace/writer.hpp"
 
 namespace weft::collector {
@@ -11,7 +13,9 @@ namespace weft::collector {
 // writer's table, so that names seen before cost no lock.
 class LabelCache {
  public:
-  explicit LabelCache(trace::Writer& writer) : writer_(&writer) { clear(); }
+  LabelCache(trace::Writer& writer, Triggers& triggers) : writer_(&writer), triggers_(&triggers) {
+    clear();
+  }
 
   // Null if it isn't cached. What these return is valid until the next call.
   const trace::Label* find(const trace::Schema& schema, std::string_view name) {
@@ -26,6 +30,9 @@ class LabelCache {
   }
   const trace::Label& get(const trace::Schema& schema, std::string_view name);
 
+  // With keys for the arguments after those of the schema.
+  const trace::Label& get(const trace::Schema& schema, std::string_view name,
+                          const Arguments& arguments);
   // The label for the bare name, with keys for the attributes that were taken out of it.
   const trace::Label& get(const trace::Schema& schema, const PyTorchName& name);
 
@@ -44,10 +51,12 @@ class LabelCache {
   void clear();
 
   trace::Writer* writer_;
+  Triggers* triggers_;
   std::deque<Entry> entries_;  // The first matches nothing.
   Entry* latest_ = nullptr;
   HashMap<Key, Entry*> index_;
   HashMap<std::pair<trace::SchemaId, uint32_t>, const trace::Schema*> extended_;
+  HashMap<trace::SchemaId, HashMap<std::string, const trace::Schema*, TextHash>> with_arguments_;
 };
 
 }  // namespace weft::collector

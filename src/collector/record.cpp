@@ -67,7 +67,7 @@ class Run {
     }
     wire::Settings settings = options.settings;
     settings.use_cycle_counter = cycle_counter_is_usable();
-    collector_.emplace(*writer_, settings);
+    collector_.emplace(*writer_, settings, options.steering);
   }
 
   Recorded record() {
@@ -93,7 +93,8 @@ class Run {
       program_.wait();
       program_.step_back();
     }
-    return {goes_on ? folder_.path() : settle_trace(), *program_.ending(), goes_on};
+    return {goes_on ? folder_.path() : settle_trace(), *program_.ending(), goes_on,
+            collector_ && !goes_on ? collector_->filters_met() : UINT64_MAX};
   }
 
  private:
@@ -140,6 +141,7 @@ class Run {
     collector_->flush();
     writer_->flush();
     if (spool_) spool_->catch_up();
+    collector_->prepare_to_fork();
     const pid_t pid = fork();
     if (pid == 0) collect_in_background();
     if (pid > 0) collector_->leave_to_fork();

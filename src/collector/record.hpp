@@ -2,12 +2,20 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "collector/steering.hpp"
 #include "wire/arena.hpp"
 
 namespace weft::collector {
+
+// How much the flight recorder keeps. With neither, all is kept.
+struct Keep {
+  std::optional<std::chrono::nanoseconds> time;
+  std::optional<uint64_t> bytes;
+};
 
 struct RecordOptions {
   std::vector<std::string> command;
@@ -15,7 +23,10 @@ struct RecordOptions {
   bool replace = false;
   std::filesystem::path spool;  // Where to write first, or empty.
   wire::Settings settings;
-  std::string option_words;  // Those that were typed and name no path, each after a space.
+  Steering steering;
+  Keep keep;
+  uint32_t most_snapshots = 10;  // Of those that no person asks for.
+  std::string option_words;      // Those that were typed and name no path, each after a space.
   // For what the user should hear at once.
   std::function<void(std::string_view)> notify;
 };
@@ -24,6 +35,7 @@ struct Recorded {
   std::filesystem::path trace;  // Empty if it has gone.
   int wait_status = 0;
   bool goes_on = false;
+  uint64_t filters_met = UINT64_MAX;  // As in Collector, if that is known.
 };
 
 // Runs a command to its end and records it. If processes that it started run on, so does the

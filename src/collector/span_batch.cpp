@@ -5,10 +5,12 @@
 namespace weft::collector {
 
 void SpanBatch::add(SpanTrack& track, trace::ClockId clock, const trace::Label& label,
-                    trace::Ticks start, trace::Ticks end, std::span<const uint64_t> values) {
-  spans_.push_back(
-      {&track, label.schema, start, end, label.id, static_cast<uint32_t>(values_.size()), clock});
-  values_.insert(values_.end(), values.begin(), values.end());
+                    trace::Ticks start, trace::Ticks end, const trace::Attributes& attributes) {
+  spans_.push_back({&track, label.schema, start, end, label.id,
+                    static_cast<uint32_t>(values_.size()), static_cast<uint32_t>(text_.size()),
+                    static_cast<uint32_t>(attributes.text.size()), clock});
+  values_.insert(values_.end(), attributes.values.begin(), attributes.values.end());
+  text_ += attributes.text;
 }
 
 void SpanBatch::write() {
@@ -22,7 +24,8 @@ void SpanBatch::write() {
     builder_.start(track, clock);
     for (const auto here = place(*span); span != spans_.end() && place(*span) == here; ++span) {
       const auto values = std::span(values_).subspan(span->first_value, span->schema->keys.size());
-      builder_.add({span->label, span->schema}, span->start, span->end, {values});
+      builder_.add({span->label, span->schema}, span->start, span->end,
+                   {values, std::string_view(text_).substr(span->text_at, span->text_bytes)});
       track.latest_end = std::max(track.latest_end, span->end);
     }
     builder_.finish();
@@ -34,6 +37,7 @@ void SpanBatch::write() {
   }
   spans_.clear();
   values_.clear();
+  text_.clear();
 }
 
 void SpanBatch::write_stuck(SpanTrack& track, trace::ClockId clock, const trace::Label& label,

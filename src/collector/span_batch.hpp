@@ -19,10 +19,12 @@ class SpanBatch {
   explicit SpanBatch(trace::Writer& writer) : builder_(writer) {}
 
   void add(SpanTrack& track, trace::ClockId clock, const trace::Label& label, trace::Ticks start,
-           trace::Ticks end, std::span<const uint64_t> values = {});
+           trace::Ticks end, const trace::Attributes& attributes = {});
 
   [[nodiscard]] bool empty() const { return spans_.empty(); }
-  [[nodiscard]] bool full() const { return spans_.size() >= trace::SpanBuilder::kMaxRows / 2; }
+  [[nodiscard]] bool full() const {
+    return spans_.size() >= trace::SpanBuilder::kMaxRows / 2 || text_.size() >= (1U << 20);
+  }
 
   // The caller sees to it that nobody else writes to these tracks meanwhile.
   void write();
@@ -41,12 +43,15 @@ class SpanBatch {
     trace::Ticks end;
     trace::LabelId label;
     uint32_t first_value;
+    uint32_t text_at;
+    uint32_t text_bytes;
     trace::ClockId clock;
   };
 
   trace::SpanBuilder builder_;
   std::vector<Span> spans_;
   std::vector<uint64_t> values_;
+  std::string text_;
 };
 
 }  // namespace weft::collector

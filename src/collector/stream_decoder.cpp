@@ -14,11 +14,15 @@ using wire::Op;
 // The compiler may otherwise read a word again after it was checked, and find it changed.
 uint64_t read_once(const uint64_t* word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
 
-// Returns the text up to the next zero byte, and moves past that.
-std::string_view take_field(std::string_view& text) {
-  const std::string_view field = text.substr(0, text.find('\0'));
-  text.remove_prefix(std::min(field.size() + 1, text.size()));
-  return field;
+bool is_plain_span(const std::optional<trace::Label>& label) {
+  return label && label->schema->role == Role::kSpan && label->schema->keys.empty();
+}
+
+template <class Struct>
+Struct read_struct(std::span<const uint64_t> values) {
+  Struct copy{};
+  std::memcpy(&copy, values.data(), sizeof copy);
+  return copy;
 }
 
 }  // namespace
@@ -38,6 +42,7 @@ void StreamDecoder::finish() {
   trace::LaneBuilder& rows = worker_->lanes;
   LabelCache& labels = worker_->labels;
   const trace::Ticks near = worker_->clocks->ticks();
+  const bool has_limits = worker_->triggers->has_limits();
   const uint64_t* const end = words.data() + words.size();
   for (const uint64_t* at = words.data(); at != end;) {
     __builtin_prefetch(at + 128);  // from the core that wrote it
@@ -45,6 +50,8 @@ void StreamDecoder::finish() {
     const Op op = wire::op_of(first);
     const trace::Ticks time = wire::ticks_of(first, near);
     if (op == Op::kEnd) {
+      if (has_limits) [[unlikely]]
+        check_limit(time);
       lane_.can_end() ? rows.end(time) : lane_.end_hidden();
       ++at;
       continue;
@@ -64,7 +71,7 @@ void StreamDecoder::finish() {
                                 shape.text_bytes);
     const bool is_plain_name = op == Op::kNamedEvent && shape.values == 0 &&
                                shape.slot < slots_.size() && slots_[shape.slot].is_plain_range &&
-                               text_.empty() && lane_.can_begin();
+                               text_.empty() && arguments_.empty() && lane_.can_begin();
     if (const auto* known =
             is_plain_name ? labels.find(*slots_[shape.slot].schema, text) : nullptr) {
       rows.begin(known->id, time);
@@ -78,6 +85,19 @@ void StreamDecoder::finish() {
 
 void StreamDecoder::abandon_open_ranges() {
   lane_.restate(0, 0, worker_->clocks->ticks(), worker_->lanes);
+}
+
+void StreamDecoder::look_at_open_ranges(Worker& worker) {
+  for (const trace::OpenRange& range : lane_.lane.open) {
+    worker.triggers->range_is_open(range.label, range.start, last_look_);
+  }
+  last_look_ = worker.clocks->ticks();
+}
+
+[[gnu::noinline]] void StreamDecoder::check_limit(trace::Ticks end) {
+  if (!lane_.can_end()) return;
+  const trace::OpenRange& range = lane_.lane.open.back();
+  worker_->triggers->range_ended(range.label, range.start, end);
 }
 
 [[gnu::noinline]] bool StreamDecoder::apply(Record record) {
@@ -97,6 +117,7 @@ void StreamDecoder::abandon_open_ranges() {
   }
   const bool made_sense = dispatch(record);
   if (!text_.empty()) std::string().swap(text_);
+  if (record.op != Op::kArguments) arguments_.clear();
   if (worker_->spans.full()) process_->write(worker_->spans);
   return made_sense;
 }
@@ -115,19 +136,23 @@ bool StreamDecoder::dispatch(const Record& record) {
       if (values.size() != 2) return false;
       lane_.restate(values[0], values[1], record.time, worker_->lanes);
       return true;
-    case Op::kStart: {
-      const auto label = label_in(record.slot);
-      if (values.size() != 1 || !label || label->schema->role != Role::kSpan ||
-          !label->schema->keys.empty()) {
-        return false;
-      }
-      process_->start_range(*thread_, values[0], worker_->labels.get(*label->schema, record.text),
-                            record.time, worker_->spans);
-      return true;
-    }
+    case Op::kArguments:
+      return arguments_.read(values, record.text);
+    case Op::kStart:
+    case Op::kStartNamed:
+      return start_range(record);
     case Op::kStop:
       if (values.size() != 1) return false;
-      process_->stop_range(values[0], record.time, worker_->spans);
+      process_->stop_range(values[0], record.time, arguments_, *worker_);
+      return true;
+    case Op::kStopNamed:
+      process_->stop_by_name(*thread_, record.text, record.time);
+      return true;
+    case Op::kTrackSpan:
+      return span_on_track(record);
+    case Op::kPause:
+      if (values.size() != 2) return false;
+      process_->add_pause(values[0], std::min(values[1], record.time), *worker_);
       return true;
     default:
       return describe(record);
@@ -140,6 +165,7 @@ bool StreamDecoder::event(const Record& record) {
   const Role role = label->schema->role;
   if (role != Role::kBegin && role != Role::kEnd && role != Role::kMark) return false;
 
+  if (role == Role::kEnd && worker_->triggers->has_limits()) check_limit(record.time);
   if (role == Role::kBegin && !lane_.can_begin()) {
     lane_.hide(1);
     report(problem::kTooDeep);
@@ -155,7 +181,12 @@ bool StreamDecoder::event(const Record& record) {
 
 void StreamDecoder::named_event(const trace::Schema& schema, const Record& record) {
   LabelCache& labels = worker_->labels;
-  if (const auto name = schema.keys.empty() ? parse_pytorch_name(record.text) : std::nullopt) {
+  if (!arguments_.empty()) {
+    const trace::Label& label = labels.get(schema, record.text, arguments_);
+    arguments_.values.insert(arguments_.values.begin(), record.values.begin(), record.values.end());
+    worker_->lanes.add(label, record.time, arguments_.attributes());
+  } else if (const auto name =
+                 schema.keys.empty() ? parse_pytorch_name(record.text) : std::nullopt) {
     worker_->lanes.add(labels.get(schema, *name), record.time,
                        {std::span(name->values).first(name->count), name->text});
   } else {
@@ -169,8 +200,7 @@ bool StreamDecoder::span(const Record& record) {
       record.values.size() != wire::kSpanPlaceWords + label->schema->keys.size()) {
     return false;
   }
-  wire::SpanPlace place{};
-  std::memcpy(&place, record.values.data(), sizeof place);
+  const auto place = read_struct<wire::SpanPlace>(record.values);
   if (!worker_->clocks->is_possible(place)) {
     report(problem::kBadTimestamps);
     return true;
@@ -186,8 +216,38 @@ bool StreamDecoder::span(const Record& record) {
     const std::scoped_lock lock(process_->mutex());
     worker_->spans.write_stuck(*last_queue_track_, clock, *label, place.start, values);
   } else {
-    worker_->spans.add(*last_queue_track_, clock, *label, place.start, place.end, values);
+    worker_->spans.add(*last_queue_track_, clock, *label, place.start, place.end, {values});
   }
+  return true;
+}
+
+bool StreamDecoder::start_range(const Record& record) {
+  const auto label = label_in(record.slot);
+  if (record.values.size() != 1 || !is_plain_span(label)) return false;
+  const uint64_t value = record.values[0];
+  StartedRange range{.start = record.time, .arguments = arguments_};
+  if (record.op == Op::kStart || value != 0)
+    range.label = worker_->labels.get(*label->schema, record.text);
+  if (record.op == Op::kStart) {
+    process_->start_range(*thread_, value, std::move(range), *worker_);
+  } else {
+    process_->start_by_name(*thread_, record.text, std::move(range));
+  }
+  return true;
+}
+
+bool StreamDecoder::span_on_track(const Record& record) {
+  const auto label = label_in(record.slot);
+  if (record.values.size_bytes() != sizeof(wire::TrackSpan) || !is_plain_span(label)) return false;
+  const auto times = worker_->clocks->place(read_struct<wire::TrackSpan>(record.values));
+  if (!times) {
+    report(problem::kBadSpanTimes);
+    return true;
+  }
+  std::string_view name = record.text;
+  SpanTrack& track = process_->named_track(take_field(name));
+  worker_->spans.add(track, times->clock, worker_->labels.get(*label->schema, name, arguments_),
+                     times->start, times->end, arguments_.attributes());
   return true;
 }
 
@@ -214,6 +274,7 @@ bool StreamDecoder::define(const Record& record) {
     wanted.constants.push_back({std::string(take_field(text)), std::string(take_field(text))});
   }
   const trace::Label label = worker_->writer->label(worker_->writer->schema(wanted), text);
+  worker_->triggers->meet(label);
   if (record.slot >= slots_.size()) slots_.resize(record.slot + 1);
   const bool is_plain_range = wanted.role == Role::kBegin && keys == 0 && need_lane();
   slots_[record.slot] = {label.id, is_plain_range, label.schema};
@@ -238,6 +299,10 @@ bool StreamDecoder::describe(const Record& record) {
   } else if (record.op == Op::kProblem && values.size() == 1) {
     const std::string_view kind = take_field(text);
     worker_->writer->put(trace::Problem{std::string(kind), values[0], std::string(text)});
+  } else if (record.op == Op::kSyncClock && values.size() == 6) {
+    worker_->clocks->synchronise(read_struct<wire::ForeignClock>(values), values[4], values[5]);
+  } else if (record.op == Op::kSnapshot && values.size() == 1) {
+    worker_->triggers->ask(text, values[0] != 0);
   } else {
     return false;
   }

@@ -4,28 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "collector/label_cache.hpp"
 #include "collector/lane_nesting.hpp"
 #include "collector/traced_process.hpp"
 
 namespace weft::collector {
-
-// The buffers of one thread that drains streams. Streams themselves keep almost nothing, so the
-// collector's memory doesn't grow with their number.
-struct Worker {
-  Worker(trace::Writer& trace_writer, const Clocks& host_clocks)
-      : writer(&trace_writer),
-        clocks(&host_clocks),
-        lanes(trace_writer),
-        spans(trace_writer),
-        labels(trace_writer) {}
-
-  trace::Writer* writer;
-  const Clocks* clocks;
-  trace::LaneBuilder lanes;
-  SpanBatch spans;
-  LabelCache labels;
-};
 
 // Turns the records of one stream into the trace's events and descriptors.
 class StreamDecoder {
@@ -40,6 +22,9 @@ class StreamDecoder {
   bool decode(std::span<const uint64_t> words);
   // The thread is gone, though the process is not.
   void abandon_open_ranges();
+
+  // Call at intervals, if there are limits on how long ranges take.
+  void look_at_open_ranges(Worker& worker);
 
  private:
   struct Record {
@@ -59,9 +44,12 @@ class StreamDecoder {
   bool dispatch(const Record& record);
   bool event(const Record& record);
   bool span(const Record& record);
+  bool start_range(const Record& record);
+  bool span_on_track(const Record& record);
   bool define(const Record& record);
   bool describe(const Record& record);
   void named_event(const trace::Schema& schema, const Record& record);
+  void check_limit(trace::Ticks end);
   void waited(trace::Ticks since, trace::Ticks until);
   [[nodiscard]] std::optional<trace::Label> label_in(uint16_t slot) const;
   bool need_lane();
@@ -74,7 +62,9 @@ class StreamDecoder {
   bool has_track_ = false;
   LaneNesting lane_;
   std::vector<Slot> slots_;
-  std::string text_;  // From kText records, for the next record of another kind.
+  std::string text_;     // From kText records, for the next record of another kind.
+  Arguments arguments_;  // For the next event.
+  trace::Ticks last_look_ = 0;
 
   // Spans come in runs from one queue.
   std::pair<uint64_t, uint64_t> last_queue_;

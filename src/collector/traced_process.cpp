@@ -16,11 +16,8 @@ trace::Property property(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-TracedProcess::TracedProcess(trace::Writer& writer, const Clocks& clocks, trace::Process process)
-    : writer_(&writer),
-      clocks_(&clocks),
-      process_(std::move(process)),
-      started_(writer, clocks.id(wire::Clock::kProbe)) {
+TracedProcess::TracedProcess(trace::Writer& writer, trace::Process process)
+    : writer_(&writer), process_(std::move(process)) {
   writer.add(process_);
 }
 
@@ -38,14 +35,16 @@ void TracedProcess::begin_image(const std::string& name, std::optional<uint32_t>
   defined({.tid = own_pid}).keeps_name = false;
 }
 
-void TracedProcess::checkpoint(SpanBatch& spans) {
+void TracedProcess::checkpoint(Worker& worker) {
   const std::scoped_lock lock(mutex_);
-  count_unmatched(started_.checkpoint(clocks_->ticks(), spans));
+  count_unmatched(named_.settle(worker.clocks->ticks(), started_, worker));
+  count_unmatched(started_.checkpoint(worker));
 }
 
-void TracedProcess::end_image(SpanBatch& spans) {
+void TracedProcess::end_image(Worker& worker) {
   const std::scoped_lock lock(mutex_);
-  count_unmatched(started_.finish(clocks_->ticks(), spans));
+  count_unmatched(std::exchange(named_, {}).settle(UINT64_MAX, started_, worker));
+  count_unmatched(started_.finish(worker));
 }
 
 void TracedProcess::end(trace::Nanos time) {
@@ -119,24 +118,45 @@ void TracedProcess::describe_device(uint64_t number, std::span<const std::string
   writer_->put(described);
 }
 
-void TracedProcess::start_range(ThreadIdentity thread, uint64_t id, const trace::Label& label,
-                                trace::Ticks time, SpanBatch& spans) {
+SpanTrack& TracedProcess::named_track(std::string_view name) {
   const std::scoped_lock lock(mutex_);
-  KnownThread& starter = defined(thread);
-  if (starter.spans == nullptr) {
-    trace::Track track{.kind = trace::TrackKind::kSpans,
-                       .process = process_.id,
-                       .thread = starter.thread.id,
-                       .name = "started ranges"};
-    writer_->add(track);
-    starter.spans = &(thread_spans_[starter.thread.id] = {{track.id}});
-  }
-  started_.start(id, *starter.spans, label, time, spans);
+  const auto known = named_tracks_.find(name);
+  if (known != named_tracks_.end()) return known->second;
+  return named_tracks_[std::string(name)] = {{add_track(name)}};
 }
 
-void TracedProcess::stop_range(uint64_t id, trace::Ticks time, SpanBatch& spans) {
+void TracedProcess::start_range(ThreadIdentity thread, uint64_t id, StartedRange range,
+                                Worker& worker) {
   const std::scoped_lock lock(mutex_);
-  started_.stop(id, time, spans);
+  range.track = &track_of_started_ranges(thread);
+  started_.start(id, std::move(range), worker);
+}
+
+void TracedProcess::start_by_name(ThreadIdentity thread, std::string_view name,
+                                  StartedRange range) {
+  const std::scoped_lock lock(mutex_);
+  if (range.label.schema != nullptr) range.track = &track_of_started_ranges(thread);
+  named_.start(thread.serial, name, std::move(range));
+}
+
+void TracedProcess::stop_range(uint64_t id, trace::Ticks time, const Arguments& arguments,
+                               Worker& worker) {
+  const std::scoped_lock lock(mutex_);
+  started_.stop(id, time, arguments, worker);
+}
+
+void TracedProcess::stop_by_name(ThreadIdentity thread, std::string_view name, trace::Ticks time) {
+  const std::scoped_lock lock(mutex_);
+  named_.stop(thread.serial, name, time);
+}
+
+void TracedProcess::add_pause(trace::Ticks start, trace::Ticks end, Worker& worker) {
+  if (start < worker.clocks->first_ticks() || end < start) return;
+  const std::scoped_lock lock(mutex_);
+  if (!pauses_) pauses_ = {{add_track("recording")}};
+  const trace::Schema& schema =
+      writer_->schema({.role = Role::kSpan, .traits = kOverhead | kPaused, .category = "weft"});
+  worker.spans.add(*pauses_, Clocks::kProbeClock, writer_->label(schema, "paused"), start, end);
 }
 
 void TracedProcess::write(SpanBatch& spans) {
@@ -163,6 +183,26 @@ TracedProcess::KnownThread& TracedProcess::defined(ThreadIdentity identity) {
     writer_->add(entry.thread);
   }
   return entry;
+}
+
+SpanTrack& TracedProcess::track_of_started_ranges(ThreadIdentity thread) {
+  KnownThread& starter = defined(thread);
+  if (starter.spans == nullptr) {
+    trace::Track track{.kind = trace::TrackKind::kSpans,
+                       .process = process_.id,
+                       .thread = starter.thread.id,
+                       .name = "started ranges"};
+    writer_->add(track);
+    starter.spans = &(thread_spans_[starter.thread.id] = {{track.id}});
+  }
+  return *starter.spans;
+}
+
+trace::TrackId TracedProcess::add_track(std::string_view name) {
+  trace::Track track{
+      .kind = trace::TrackKind::kSpans, .process = process_.id, .name = std::string(name)};
+  writer_->add(track);
+  return track.id;
 }
 
 trace::Device& TracedProcess::device(uint64_t number) {

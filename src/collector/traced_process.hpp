@@ -5,8 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "collector/clocks.hpp"
-#include "collector/started_ranges.hpp"
+#include "collector/named_ranges.hpp"
 
 namespace weft::collector {
 
@@ -19,13 +18,13 @@ struct ThreadIdentity {
 // Workers that drain the process's streams call it at the same time.
 class TracedProcess {
  public:
-  TracedProcess(trace::Writer& writer, const Clocks& clocks, trace::Process process);
+  TracedProcess(trace::Writer& writer, trace::Process process);
 
   // The process has connected, for the first time or after an exec. `own_pid` is its own view.
   void begin_image(const std::string& name, std::optional<uint32_t> rank, uint32_t own_pid);
   // All of its streams are drained: for now, or for good.
-  void checkpoint(SpanBatch& spans);
-  void end_image(SpanBatch& spans);
+  void checkpoint(Worker& worker);
+  void end_image(Worker& worker);
   void end(trace::Nanos time);
 
   void meet_thread(ThreadIdentity thread);
@@ -37,9 +36,17 @@ class TracedProcess {
   // `fields` are as in a kDevice record.
   void describe_device(uint64_t number, std::span<const std::string_view> fields);
 
-  void start_range(ThreadIdentity thread, uint64_t id, const trace::Label& label, trace::Ticks time,
-                   SpanBatch& spans);
-  void stop_range(uint64_t id, trace::Ticks time, SpanBatch& spans);
+  SpanTrack& named_track(std::string_view name);
+
+  // These find the range's track themselves. One with no label is not recorded.
+  void start_range(ThreadIdentity thread, uint64_t id, StartedRange range, Worker& worker);
+  void start_by_name(ThreadIdentity thread, std::string_view name, StartedRange range);
+  void stop_range(uint64_t id, trace::Ticks time, const Arguments& arguments, Worker& worker);
+  void stop_by_name(ThreadIdentity thread, std::string_view name, trace::Ticks time);
+
+  // A stretch in which the process did not record.
+  void add_pause(trace::Ticks start, trace::Ticks end, Worker& worker);
+
   void write(SpanBatch& spans);
   // To be held while writing to its tracks of spans in any other way.
   std::mutex& mutex() { return mutex_; }
@@ -61,11 +68,12 @@ class TracedProcess {
 
   KnownThread& known(ThreadIdentity identity);
   KnownThread& defined(ThreadIdentity identity);
+  SpanTrack& track_of_started_ranges(ThreadIdentity thread);
+  trace::TrackId add_track(std::string_view name);
   trace::Device& device(uint64_t number);
   void count_unmatched(uint64_t stops);
 
   trace::Writer* writer_;
-  const Clocks* clocks_;
   std::mutex mutex_;
   trace::Process process_;
   uint32_t own_pid_ = 0;
@@ -74,7 +82,10 @@ class TracedProcess {
   std::map<uint64_t, trace::Device> devices_;
   std::map<std::pair<uint64_t, uint64_t>, Queue> queues_;  // by queue, then device
   std::map<uint64_t, std::string> queue_names_;
+  std::map<std::string, SpanTrack, std::less<>> named_tracks_;
+  std::optional<SpanTrack> pauses_;
   StartedRanges started_;
+  NamedRanges named_;
 };
 
 }  // namespace weft::collector

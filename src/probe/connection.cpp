@@ -14,6 +14,7 @@
 #include <string_view>
 #include <utility>
 
+#include "probe/categories.hpp"
 #include "probe/child_environment.hpp"
 #include "probe/probe.hpp"
 #include "probe/thread_state.hpp"
@@ -37,6 +38,9 @@ std::atomic<Connection*> the_connection = nullptr;
 wire::Endpoint endpoint;
 void* arena_address = nullptr;
 uint32_t arena_chunks = 0;
+// Noted before a fork, since the parent may pause or resume before its child has connected.
+std::atomic<uint32_t> was_paused_at_fork = 0;
+std::atomic<uint32_t> orders_at_fork = UINT32_MAX;
 
 bool read_endpoint() {
   const char* text = getenv(wire::kEndpointVariable);
@@ -140,7 +144,9 @@ bool open_connection(Connection& self) {
                                 .version = wire::kVersion,
                                 .pid = static_cast<uint32_t>(self.pid),
                                 .chunks = arena_chunks,
-                                .forked = static_cast<uint32_t>(self.forked)},
+                                .forked = static_cast<uint32_t>(self.forked),
+                                .was_paused = was_paused_at_fork,
+                                .orders = orders_at_fork.exchange(UINT32_MAX)},
                                self.chunks);
   if (fd < 0) {
     // Zeros in place of the parent's arena shut the gates.
@@ -151,6 +157,7 @@ bool open_connection(Connection& self) {
   close(fd);
   if (self.header == nullptr) return false;
   use_cycle_counter = self.header->settings.use_cycle_counter;
+  if (self.forked) restore_categories(self.header->control);
   return true;
 }
 
@@ -170,6 +177,13 @@ bool open_connection(Connection& self) {
   return self->state == State::kConnected ? self : nullptr;
 }
 
+void prepare_for_fork() {
+  if (const Connection* self = connection()) {
+    orders_at_fork = self->header->control.orders.load();
+    was_paused_at_fork = static_cast<uint32_t>(self->header->control.holds.load().is_paused);
+  }
+}
+
 // The kernel has done the wiping already, unless it lacks MADV_WIPEONFORK.
 void reconnect_in_child() {
   if (Connection* self = the_connection.load(); self != nullptr && self->state != State::kUntried) {
@@ -181,7 +195,7 @@ void reconnect_in_child() {
 
 [[gnu::constructor]] void connect_at_start() {
   connection();
-  pthread_atfork(nullptr, nullptr, reconnect_in_child);
+  pthread_atfork(prepare_for_fork, nullptr, reconnect_in_child);
 }
 
 }  // namespace
@@ -203,13 +217,14 @@ bool ring_doorbell() {
 }
 
 void disconnect(Connection& connection) {
-  connection.header->recording = 0;
+  connection.header->control.end();
   connection.state = State::kFailed;
   mute_annotations();
 }
 
 void* map_wiped_on_fork(size_t bytes) {
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) return nullptr;
   madvise(pages, bytes, MADV_WIPEONFORK);
   return pages;

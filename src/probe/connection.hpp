@@ -21,7 +21,10 @@ struct Connection {
   std::atomic<uint32_t> chunks_opened;
   pid_t pid;  // Not the caller's own in the child of a vfork.
   bool forked;
-  std::atomic<bool> stalled;  // The collector has kept a thread waiting for too long.
+  std::atomic<bool> stalled;             // The collector has kept a thread waiting for too long.
+  std::atomic<uint64_t> instances_seen;  // Of the capture range.
+  std::atomic<uint32_t> named_instances_open;
+  std::atomic<std::atomic<uint32_t>*> thread_switches;  // By thread id. Null until one is used.
 
   [[nodiscard]] wire::Chunk* chunk(wire::ChunkIndex index) const {
     return reinterpret_cast<wire::Chunk*>(header) + index;
@@ -36,7 +39,7 @@ bool ring_doorbell();
 
 // For when the collector is gone: the program goes back to full speed.
 void disconnect(Connection& connection);
-// Its part for WEFT_BEGIN, WEFT_END and WEFT_MARK, which test no gate. Defined in events.cpp.
+// Its part for WEFT_BEGIN and WEFT_END, which test no gate. Defined in annotations.cpp.
 void mute_annotations();
 
 // A copy of the arena's setting, within reach of the hot path.

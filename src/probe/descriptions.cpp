@@ -1,4 +1,5 @@
 // Records that describe the process, and are not events.
+#include "probe/observer.hpp"
 #include "probe/thread_state.hpp"
 
 namespace weft::probe {
@@ -21,6 +22,7 @@ void name_queue(uint64_t queue, std::string_view name) {
 
 void describe_device(uint32_t number, std::string_view name, std::string_view uuid,
                      std::span<const Constant> properties) {
+  if (const Observer* observer = the_observer) observer->device(number, name, uuid, properties);
   const Writing writing(kNoteLane);
   if (!writing || !writing->write_field(name) || !writing->write_field(uuid)) return;
   for (const Constant& property : properties) {
@@ -32,6 +34,14 @@ void describe_device(uint32_t number, std::string_view name, std::string_view uu
 void report_problem(std::string_view kind, uint64_t count, std::string_view detail) {
   if (const Writing writing(kNoteLane); writing && writing->write_field(kind)) {
     writing->write({.op = Op::kProblem, .values = {&count, 1}, .text = detail});
+  }
+}
+
+void ask_for_snapshot(std::string_view reason, bool is_crash) {
+  if (const Writing writing(kNoteLane); writing) {
+    writing->write({.op = Op::kSnapshot,
+                    .values = std::array{static_cast<uint64_t>(is_crash)},
+                    .text = reason});
   }
 }
 

@@ -1,93 +1,94 @@
-// Ranges, marks and spans, for adapters (probe.hpp) and for the public headers (weft.h).
+#include "probe/events.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/problem_kinds.hpp"
-#include "probe/quick.hpp"
-#include "weft/abi.h"
+#include "probe/switches.hpp"
+#include "probe/watched_ranges.hpp"
+#include "wire/text.hpp"
 
 namespace weft::probe {
+
+std::atomic<const Observer*> the_observer = nullptr;
+
 namespace {
 
+using wire::Gate;
 using wire::Op;
 
-// The id of a started range that was dropped. Stopping it does nothing.
-constexpr uint64_t kNotRecorded = UINT64_MAX;
+// Bits of a started range's id.
+constexpr uint64_t kIsCaptureRange = uint64_t{1} << 63;
+constexpr uint64_t kNotRecorded = uint64_t{1} << 62;
 
-std::atomic<uint64_t> labels_seen = 0;
-
-// An event as it is about to be written.
-struct Event {
-  Op op;
-  uint64_t label_id;
-  const Schema* schema;
-  std::string_view label_name;
-  Values values;
-  std::string_view text;
-};
-
-[[gnu::cold]] uint64_t assign_id(std::atomic<uint64_t>& id) {
-  uint64_t none = 0;
-  id.compare_exchange_strong(none, ++labels_seen);
-  return id;
-}
-
-[[gnu::always_inline]] inline Event event_of(Op op, const Label& label, Values values,
-                                             std::string_view text = {}) {
-  uint64_t id = label.id.load(std::memory_order_relaxed);
-  if (id == 0) [[unlikely]] {
-    id = assign_id(label.id);
-  }
-  return {op, id, &label.schema, label.name, values, text};
-}
-
-[[gnu::cold, gnu::noinline]] bool define(Stream& stream, uint16_t slot, const Schema& schema,
-                                         std::string_view name) {
-  if (!stream.write_field(schema.category)) return false;
-  for (const Key& key : schema.keys) {
-    const auto type = static_cast<char>(static_cast<int>(key.type) + 1);
-    if (!stream.write({.op = Op::kText, .text = {&type, 1}}) || !stream.write_field(key.name)) {
-      return false;
-    }
-  }
-  for (const Constant& constant : schema.constants) {
-    if (!stream.write_field(constant.name) || !stream.write_field(constant.value)) return false;
-  }
-  const std::array<uint64_t, 4> values = {static_cast<uint64_t>(schema.role), schema.traits,
-                                          schema.keys.size(), schema.constants.size()};
-  return stream.write({Op::kDefine, slot, values, name});
-}
-
-[[gnu::always_inline]] inline bool write(const Writing& writing, const Event& event) {
-  ThreadState& thread = writing.thread();
-  const uint16_t slot = slot_of(event.label_id);
-  const size_t stream = thread.index_of(writing.stream());
-  if (!thread.has_defined(event.label_id, stream)) [[unlikely]] {
-    thread.slots[slot] = 0;
-    if (!define(writing.stream(), slot, *event.schema, event.label_name)) return false;
-    thread.slots[slot] = ThreadState::slot_tag(event.label_id, stream);
-  }
-  return writing->write({event.op, slot, event.values, event.text});
-}
+constinit const Label kPlainEnd{{.role = Role::kEnd}};
 
 [[gnu::cold]] void count_lost_event() {
   if (const Connection* self = connection()) ++self->header->lost_events;
 }
 
-[[gnu::always_inline]] inline void write_point(Lane lane, const Event& event) {
-  const Writing writing(lane);
-  if (!writing || !write(writing, event)) count_lost_event();
+bool is_recorded(const Event& event) {
+  const Category& category = category_of(*event.label);
+  const Gate gate = category.gate();
+  return gate == Gate::kOpen || (gate == Gate::kAsk && category.is_on && is_recording());
 }
 
-// Returns the new depth, or 0 if the range will not need an end.
-[[gnu::always_inline]] inline uint32_t write_begin(Lane lane, const Event& event) {
-  const Writing writing(lane);
-  if (!writing || !write(writing, event)) [[unlikely]] {
-    count_lost_event();
-    if (!writing) return 0;
+// Counts the event as an instance of the capture range if it is one, so ask once and first.
+bool starts_capture(const Event& event) {
+  return category_of(*event.label).gate() == Gate::kAsk && enter_capture_range(event.name);
+}
+
+// A range that is skipped is as one that was dropped, but for the count.
+[[gnu::always_inline]] inline uint32_t push(const Writing& writing, const Event& event,
+                                            bool is_kept) {
+  if (!writing) [[unlikely]] {
+    if (is_kept) count_lost_event();
+    return 0;
   }
+  if (!is_kept) {
+    writing->skip_begin();
+    return writing->depth;
+  }
+  if (!write_on_lane(writing, event)) [[unlikely]]
+    count_lost_event();
   return ++writing->depth;
+}
+
+[[gnu::noinline]] uint32_t push_and_watch(Lane lane, const Event& event, bool is_kept,
+                                          Watch watch) {
+  if (const Observer* observer = the_observer; observer != nullptr && is_kept) {
+    watch.observed = observer->begin(event.seen());
+  }
+  uint32_t depth = 0;
+  {
+    const Writing writing(lane);
+    depth = push(writing, event, is_kept);
+    if (!watch) return depth;
+    if (WatchedRange* range =
+            depth != 0 ? push_watched(writing.thread(), writing.stream(), watch) : nullptr) {
+      if (watch.is_measured) read_metrics(range->readings);
+      return depth;
+    }
+  }
+  watch.finish(nullptr);
+  return depth;
+}
+
+[[gnu::noinline]] uint32_t begin_with_care(Lane lane, const Event& event, Pairing pairing) {
+  const Category& category = category_of(*event.label);
+  const Connection* self = connection();
+  Watch watch{.is_capture_range = enter_capture_range(event.name)};
+  const bool is_in_graph = current_thread != nullptr && current_thread->graph_captures > 0;
+  const bool is_kept = self != nullptr && category.is_on && (is_in_graph || is_recording());
+  if (is_kept) {
+    watch.is_measured = self->header->settings.metrics != 0;
+    watch.category = &category;
+    if (is_in_graph) watch.name = intern(event.name);
+  } else if (!watch && pairing == Pairing::kByToken) {
+    return 0;
+  }
+  return push_and_watch(lane, event, is_kept, watch);
 }
 
 [[gnu::cold]] int unmatched_end() {
@@ -101,158 +102,196 @@ struct Event {
   return -1;
 }
 
-[[gnu::always_inline]] inline int finish_end(Stream& stream, bool written) {
+[[gnu::always_inline]] inline int pop(const Writing& writing, const Event* how) {
+  Stream& stream = writing.stream();
+  const bool written = !stream.can_skip_end() &&
+                       (how != nullptr ? write_on_lane(writing, *how) : stream.write_end());
   --stream.depth;
-  if (!written) [[unlikely]] {
-    stream.surviving = std::min(stream.surviving, stream.depth);
-  }
+  if (!written) stream.surviving = std::min(stream.surviving, stream.depth);
   return static_cast<int>(stream.depth);
 }
 
-constinit const Label kUserRange{{.role = Role::kBegin, .category = "user"}};
-constinit const Label kUserMark{{.role = Role::kMark, .category = "user"}};
-
-// A site belongs to the first name that it is used with. Inlining can bring it others.
-[[gnu::cold]] uint64_t claim(weft_site_v1& site, const char* name) {
-  const char* owner = nullptr;
-  if (!std::atomic_ref(site.name).compare_exchange_strong(owner, name)) return 0;
-  return std::atomic_ref(site.id) = ++labels_seen;
-}
-
-// Calls `record` with the event for a literal name, or for one that has to be copied.
-template <class Record>
-[[gnu::always_inline]] inline auto with_user_event(const Label& label, weft_site_v1* site,
-                                                   const char* name, size_t length, Record record) {
-  if (site != nullptr) [[likely]] {
-    uint64_t id = std::atomic_ref(site->id).load(std::memory_order_acquire);
-    if (id == 0) [[unlikely]] {
-      id = claim(*site, name);
+[[gnu::noinline]] int pop_and_finish_watch(Lane lane, const Event* how) {
+  while (true) {
+    Watch watch;
+    std::optional<int> depth;  // Absent for a range whose end a longjmp has skipped.
+    if (const Writing writing(lane, true); writing && writing->watched_depth > 0) {
+      if (writing->watched_depth < writing->depth) return pop(writing, how);
+      WatchedRange& range = pop_watched(writing.stream());
+      watch = range.watch;
+      if (range.depth == writing->depth && watch.is_measured) {
+        const Label& label = finish_metrics(range.readings);
+        Event measured = event_of(label, Values(range.readings).first(label.schema.keys.size()));
+        if (how != nullptr) measured.arguments = how->arguments;
+        depth = pop(writing, &measured);
+      } else if (range.depth == writing->depth) {
+        depth = pop(writing, how);
+      }
+    } else {
+      return writing && writing->depth > 0 ? pop(writing, how) : -1;
     }
-    if (id != 0 && site->name == name) [[likely]] {
-      return record(Event{Op::kEvent, id, &label.schema, {name, length}});
-    }
+    const Seen seen = how != nullptr ? how->seen() : Seen{};
+    watch.finish(depth ? &seen : nullptr);
+    if (depth) return *depth;
   }
-  return record(event_of(Op::kNamedEvent, label, {}, {name, length}));
 }
 
-[[gnu::noinline]] uint32_t begin_user_range_the_general_way(weft_site_v1* site, const char* name,
-                                                            size_t length, Lane lane) {
-  return with_user_event(kUserRange, site, name, length,
-                         [lane](const Event& event) { return write_begin(lane, event); });
+void write_note(Op op, const Event& event) {
+  const Writing writing(kNoteLane);
+  if (!writing || !write_as(op, writing, event)) count_lost_event();
 }
-
-template <Lane kLane>
-uint32_t begin_user_range(weft_site_v1* site, const char* name, size_t length) {
-  if (site != nullptr) [[likely]] {
-    const uint64_t id = std::atomic_ref(site->id).load(std::memory_order_acquire);
-    uint32_t depth = 0;
-    if (id != 0 && site->name == name && quick::begin(kLane, id, depth)) [[likely]]
-      return depth;
-  }
-  return begin_user_range_the_general_way(site, name, length, kLane);
-}
-
-[[gnu::noinline]] void end_scope_the_general_way(uint32_t depth) {
-  const Writing writing(kScopeLane, true);
-  if (!writing) return;
-  if (writing->depth != depth) [[unlikely]] {
-    if (writing->depth < depth) {
-      unmatched_end();
-      return;
-    }
-    writing->restate(writing->depth = depth);  // A longjmp has skipped the inner scopes' ends.
-  }
-  finish_end(writing.stream(), writing->write_end());
-}
-
-void end_scope(uint32_t depth) {
-  if (depth == 0) __builtin_unreachable();
-  if (!quick::end(kScopeLane, depth)) [[unlikely]]
-    end_scope_the_general_way(depth);
-}
-
-void mark(weft_site_v1* site, const char* name, size_t length) {
-  // On the lane that the thread uses already, which spares readers a merge.
-  ThreadState* thread = thread_state();
-  const bool has_ranges = thread != nullptr && thread->stream(kRangeLane).chunk != nullptr;
-  with_user_event(kUserMark, site, name, length, [&](const Event& event) {
-    write_point(has_ranges ? kRangeLane : kScopeLane, event);
-  });
-}
-
-constinit weft_probe_v1 table = {
-    .begin_scope = begin_user_range<kScopeLane>,
-    .end_scope = end_scope,
-    .begin = [](weft_site_v1* site, const char* name,
-                size_t length) { begin_user_range<kRangeLane>(site, name, length); },
-    .end = [] { quick::pop(kRangeLane); },
-    .mark = mark};
 
 }  // namespace
 
-void mute_annotations() {
-  const auto nothing = [](weft_site_v1*, const char*, size_t) {};
-  std::atomic_ref(table.begin) = nothing;
-  std::atomic_ref(table.mark) = nothing;
-  std::atomic_ref(table.end) = [] {};
+uint32_t begin_annotation(Lane lane, const Event& event, Pairing pairing) {
+  const Gate gate = category_of(*event.label).gate();
+  if (gate == Gate::kAsk) return begin_with_care(lane, event, pairing);
+  if (gate == Gate::kShut && pairing == Pairing::kByToken) return 0;
+  return push(Writing(lane), event, gate == Gate::kOpen);
+}
+
+int end_range(Lane lane, uint32_t depth, const Event* how) {
+  {
+    const Writing writing(lane, true);
+    if (!writing) return -1;
+    if (writing->depth < std::max(depth, 1U)) return unmatched_end();
+    if (depth != 0 && writing->depth > depth) [[unlikely]] {
+      writing->restate(writing->depth = depth);  // A longjmp has skipped the inner scopes' ends.
+    }
+    if (writing->depth > writing->watched_depth) [[likely]]
+      return pop(writing, how);
+  }
+  return pop_and_finish_watch(lane, how);
+}
+
+void mark(Lane lane, const Event& event) {
+  if (!is_recorded(event)) return;
+  if (const Writing writing(lane); !writing || !write_on_lane(writing, event)) count_lost_event();
+  if (const Observer* observer = the_observer) observer->mark(event.seen());
+}
+
+uint64_t start(const Event& event) {
+  const uint64_t flags = starts_capture(event) ? kIsCaptureRange : 0;
+  if (!is_recorded(event)) return flags | kNotRecorded;
+  uint64_t id = 0;
+  if (const Writing writing(kNoteLane); writing) {
+    ThreadState& thread = writing.thread();
+    id = (uint64_t{thread.identity().serial} << 32 | ++thread.started_ranges) % kNotRecorded;
+    if (!write_as(Op::kStart, writing, {event.label, 0, event.name, {&id, 1}, event.arguments}))
+      id = 0;
+  }
+  if (id == 0) {
+    count_lost_event();
+    return flags | kNotRecorded;
+  }
+  if (const Observer* observer = the_observer) observer->start(id, event.seen());
+  return flags | id;
+}
+
+void stop(uint64_t id, Arguments arguments) {
+  const uint64_t bare = id & ~kIsCaptureRange;
+  if ((id & kNotRecorded) == 0) {
+    if (const Writing writing(kNoteLane);
+        writing && (arguments.empty() || write_arguments(writing.stream(), arguments))) {
+      writing->write({.op = Op::kStop, .values = {&bare, 1}});
+    }
+    if (const Observer* observer = the_observer) observer->stop(bare);
+  }
+  if (id != bare) leave_capture_range();
+}
+
+// The collector pairs these, so it must hear of those that are not recorded too.
+void start_by_name(const Event& event) {
+  Connection* self = connection();
+  if (self == nullptr) return;
+  if (starts_capture(event)) ++self->named_instances_open;
+  const auto is_kept = static_cast<uint64_t>(is_recorded(event));
+  write_note(
+      Op::kStartNamed,
+      {event.label, 0, event.name, {&is_kept, 1}, is_kept != 0 ? event.arguments : Arguments()});
+}
+
+void stop_by_name(std::string_view name) {
+  Connection* self = connection();
+  if (self == nullptr) return;
+  if (const Writing writing(kNoteLane); writing)
+    writing->write({.op = Op::kStopNamed, .text = name});
+  for (uint32_t open = self->named_instances_open; open > 0 && is_capture_range(name);) {
+    if (self->named_instances_open.compare_exchange_weak(open, open - 1))
+      return leave_capture_range();
+  }
+}
+
+void span_on_track(std::string_view track, const wire::TrackSpan& times, const Event& event) {
+  if (!is_recorded(event)) return;
+  const uint64_t id = id_of(*event.label);
+  if (const Writing writing(kNoteLane);
+      !writing || !prepare(writing, id, event.label->schema, {}, event.arguments) ||
+      !writing->write_field(wire::first(track, wire::kMaxRecordText)) ||
+      !writing->write({Op::kTrackSpan, slot_of(id),
+                       std::bit_cast<wire::Words<wire::TrackSpan>>(times), event.name})) {
+    count_lost_event();
+  }
+  if (const Observer* observer = the_observer) {
+    const auto time = [&](uint64_t ticks) {
+      const long double nominal = times.clock.nominal_time(ticks);
+      return nominal >= 0 && nominal <= INT64_MAX ? static_cast<uint64_t>(nominal) : 0;
+    };
+    observer->span(event.seen(), {wire::SpanPlace::kHost, 0, wire::Clock::kMonotonic,
+                                  time(times.start), time(times.end)});
+  }
+}
+
+int begin_named(Lane lane, const Label& label, std::string_view name, Arguments arguments) {
+  return static_cast<int>(
+             begin_annotation(lane, {&label, 0, name, {}, arguments}, Pairing::kByDepth)) -
+         1;
+}
+
+int end(Lane lane, Arguments arguments) {
+  if (arguments.empty()) return end_range(lane, 0, nullptr);
+  const Event how{.label = &kPlainEnd, .arguments = arguments};
+  return end_range(lane, 0, &how);
+}
+
+void mark_named(Lane lane, const Label& label, std::string_view name, Arguments arguments) {
+  mark(lane, {&label, 0, name, {}, arguments});
+}
+
+uint64_t start_named(const Label& label, std::string_view name, Arguments arguments) {
+  return start({&label, 0, name, {}, arguments});
 }
 
 int begin(Lane lane, const Label& label, Values values) {
-  return static_cast<int>(write_begin(lane, event_of(Op::kEvent, label, values))) - 1;
-}
-
-int begin_named(Lane lane, const Label& label, std::string_view name) {
-  return static_cast<int>(write_begin(lane, event_of(Op::kNamedEvent, label, {}, name))) - 1;
-}
-
-int end(Lane lane) {
-  const Writing writing(lane, true);
-  if (!writing) return -1;
-  if (writing->depth == 0) return unmatched_end();
-  return finish_end(writing.stream(), writing->write_end());
+  const Event event = event_of(label, values);
+  const bool is_kept = category_of(label).is_on.load(std::memory_order_relaxed);
+  const uint32_t depth = is_observed() ? push_and_watch(lane, event, is_kept, {})
+                                       : push(Writing(lane), event, is_kept);
+  return static_cast<int>(depth) - 1;
 }
 
 int end_with(Lane lane, const Label& label, Values values) {
-  const Writing writing(lane, true);
-  if (!writing) return -1;
-  if (writing->depth == 0) return unmatched_end();
-  return finish_end(writing.stream(), write(writing, event_of(Op::kEvent, label, values)));
-}
-
-void mark_named(Lane lane, const Label& label, std::string_view name) {
-  write_point(lane, event_of(Op::kNamedEvent, label, {}, name));
-}
-
-uint64_t start_named(const Label& label, std::string_view name) {
-  if (const Writing writing(kNoteLane); writing) {
-    ThreadState& thread = writing.thread();
-    const uint64_t id = uint64_t{thread.identity().serial} << 32 | ++thread.started_ranges;
-    if (write(writing, event_of(Op::kStart, label, {&id, 1}, name))) return id;
-  }
-  count_lost_event();
-  return kNotRecorded;
-}
-
-void stop(uint64_t id) {
-  if (id == kNotRecorded) return;
-  if (const Writing writing(kNoteLane); writing)
-    writing->write({.op = Op::kStop, .values = {&id, 1}});
+  const Event how = event_of(label, values);
+  return end_range(lane, 0, &how);
 }
 
 void span(const Label& label, const wire::SpanPlace& place, Values values, std::string_view name) {
+  if (!category_of(label).is_on) return;
   std::array<uint64_t, wire::kSpanPlaceWords + wire::kMaxValues> words;  // NOLINT: filled as used
   std::memcpy(words.data(), &place, sizeof place);
   std::ranges::copy(values, words.begin() + wire::kSpanPlaceWords);
-  const Values used(words.data(), wire::kSpanPlaceWords + values.size());
-  write_point(kNoteLane, event_of(Op::kSpan, label, used, name));
+  write_note(Op::kSpan, {&label, 0, name, {words.data(), wire::kSpanPlaceWords + values.size()}});
+  if (const Observer* observer = the_observer) {
+    observer->span({&label, name.empty() ? label.name : name, values}, place);
+  }
 }
+
+void work_delivered(uint64_t time) {
+  if (const Observer* observer = the_observer) observer->work_delivered(time);
+}
+
+bool is_observed() { return the_observer.load(std::memory_order_relaxed) != nullptr; }
+
+void observe(const Observer& observer) { the_observer = &observer; }
 
 }  // namespace weft::probe
-
-extern "C" WEFT_EXPORT const weft_probe_v1* weft_connect_v1() {
-  using namespace weft::probe;  // NOLINT(google-build-using-namespace)
-  const Connection* self = connection();
-  if (self == nullptr) return nullptr;
-  table.recording = reinterpret_cast<const unsigned char*>(&self->header->recording);
-  return &table;
-}

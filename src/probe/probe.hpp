@@ -33,15 +33,29 @@ struct Schema {
   std::span<const Constant> constants;
 };
 
+struct Category;
+
 // A schema with a name. It is sent once to each stream that uses it, so it must never change.
 struct Label {
   Schema schema;
   std::string_view name;
-  mutable std::atomic<uint64_t> id = 0;  // The probe's.
+
+  // The probe's.
+  mutable std::atomic<uint64_t> id = 0;
+  mutable std::atomic<const Category*> category = nullptr;
 };
 
 // A value for each of a schema's keys.
 using Values = std::span<const uint64_t>;
+
+// An attribute that is known only when its event happens. An event keeps wire::kMaxValues of them.
+struct Argument {
+  std::string_view key;
+  ValueType type;
+  uint64_t value = 0;
+  std::string_view text;  // In place of the value, for kText.
+};
+using Arguments = std::span<const Argument>;
 
 // A thread has one stack of ranges for each lane, so one source can never close another's range.
 enum class Lane : uint8_t {};
@@ -50,21 +64,31 @@ enum class Lane : uint8_t {};
 // one.
 WEFT_EXPORT Lane add_lane(const char* name);
 
-// These return the range's depth, counted from 0, and end() returns -1 if none was open.
-WEFT_EXPORT int begin(Lane lane, const Label& label, Values values);
-WEFT_EXPORT int begin_named(Lane lane, const Label& label, std::string_view name);
-WEFT_EXPORT int end(Lane lane);
-WEFT_EXPORT int end_with(Lane lane, const Label& label, Values values);
-WEFT_EXPORT void mark_named(Lane lane, const Label& label, std::string_view name);
-
+// Annotations are recorded if the thread is recording and their category is on. A range that is not
+// recorded still takes its own end. Those that begin or end one return its depth, counted from 0,
+// or -1 if none was open.
+WEFT_EXPORT int begin_named(Lane lane, const Label& label, std::string_view name,
+                            Arguments arguments = {});
+WEFT_EXPORT int end(Lane lane, Arguments arguments = {});
+WEFT_EXPORT void mark_named(Lane lane, const Label& label, std::string_view name,
+                            Arguments arguments = {});
 // A range that any thread may stop. The label's role is kSpan. The id is never 0.
-WEFT_EXPORT uint64_t start_named(const Label& label, std::string_view name);
-WEFT_EXPORT void stop(uint64_t id);
+WEFT_EXPORT uint64_t start_named(const Label& label, std::string_view name,
+                                 Arguments arguments = {});
+WEFT_EXPORT void stop(uint64_t id, Arguments arguments = {});
 
+// A runtime's calls and work are recorded if their category is on, paused or not: work belongs to
+// the window of its launch, so the adapter asks is_recording() once for both.
+WEFT_EXPORT int begin(Lane lane, const Label& label, Values values);
+WEFT_EXPORT int end_with(Lane lane, const Label& label, Values values);
 // Work with times of its own. An empty name means the label's. With the role kUnfinishedSpan it
 // says what a queue is stuck on at that time, which holds until later work on the queue ends.
 WEFT_EXPORT void span(const Label& label, const wire::SpanPlace& place, Values values,
                       std::string_view name = {});
+// All work of the calls that had returned by this reading of CLOCK_MONOTONIC has been passed to
+// span(), or is lost. Only tools need to know, so this is for when is_observed().
+WEFT_EXPORT void work_delivered(uint64_t time);
+WEFT_EXPORT bool is_observed();
 
 inline constexpr uint32_t kThisThread = 0;
 WEFT_EXPORT void name_thread(uint32_t tid, std::string_view name);
@@ -74,6 +98,8 @@ WEFT_EXPORT void describe_device(uint32_t number, std::string_view name, std::st
 // `kind` is one of base/problem_kinds.hpp.
 WEFT_EXPORT void report_problem(std::string_view kind, uint64_t count,
                                 std::string_view detail = {});
+
+WEFT_EXPORT void ask_for_snapshot(std::string_view reason, bool is_crash = false);
 
 // Null if the process is not being traced.
 WEFT_EXPORT const wire::Settings* settings();

@@ -2,7 +2,6 @@
 // calls the definition that it hides. Any but system() and popen() can be called in a signal
 // handler or in the child of a vfork.
 #include <alloca.h>
-#include <dlfcn.h>
 #include <spawn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "base/problem_kinds.hpp"
 #include "probe/child_environment.hpp"
 #include "probe/connection.hpp"
+#include "probe/hidden.hpp"
 #include "probe/probe.hpp"
 #include "wire/executable.hpp"
 
@@ -22,21 +22,6 @@ namespace {
 
 using Words = char* const*;
 using wire::Obstacle;
-
-template <class Function>
-class Hidden {
- public:
-  constexpr explicit Hidden(const char* name) : name_(name) {}
-
-  Function* get() {
-    if (function_ == nullptr) function_ = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name_));
-    return function_;
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> function_ = nullptr;
-};
 
 using Exec = int(const char*, Words, Words);
 using Spawn = int(pid_t*, const char*, const posix_spawn_file_actions_t*, const posix_spawnattr_t*,

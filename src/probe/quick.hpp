@@ -1,9 +1,10 @@
-// The commonest events, for when nothing is unusual: the stream is open and has room, it knows the
-// label, and the clock is the cycle counter. Otherwise these do nothing and return false, and the
-// caller takes the general way. They call nothing, so their callers need no stack frame, and that
-// leaves few enough instructions to hide behind the read of the counter.
+// The commonest events, for when nothing is unusual: the gate is open, the stream has room and
+// knows the label, and the clock is the cycle counter. Otherwise these do nothing and return false,
+// and the caller takes the general way. They call nothing, so their callers need no stack frame,
+// and that leaves few enough instructions to hide behind the read of the counter.
 #pragma once
 
+#include "probe/categories.hpp"
 #include "probe/thread_state.hpp"
 
 #if defined(__SSE2__)
@@ -16,7 +17,7 @@ namespace weft::probe::quick {
 template <class Write>
 [[gnu::always_inline]] inline bool with_room(Lane lane, ptrdiff_t words, Write write) {
   ThreadState* thread = current_thread;
-  if (thread == nullptr || !use_cycle_counter) [[unlikely]]
+  if (thread == nullptr) [[unlikely]]
     return false;
   Stream& stream = thread->stream(lane);
   if (stream.busy != 0) [[unlikely]]
@@ -41,7 +42,8 @@ template <class Write>
   stream.publish(record + words);
 }
 
-// Each of these sets `depth` to how many ranges are open afterwards.
+// Each of these sets `depth` to how many ranges are open afterwards. This one is for an open gate,
+// which vouches for the clock.
 [[gnu::always_inline]] inline bool begin(Lane lane, uint64_t label_id, uint32_t& depth) {
   return with_room(lane, 2,
                    [&](ThreadState& thread, Stream& stream) __attribute__((always_inline)) {
@@ -59,7 +61,8 @@ template <class Write>
 // If `depth` is not 0, it is what the caller expects the depth to be.
 [[gnu::always_inline]] inline bool end(Lane lane, uint32_t& depth) {
   return with_room(lane, 1, [&](ThreadState&, Stream& stream) __attribute__((always_inline)) {
-    if (depth != 0 ? stream.depth != depth : stream.depth == 0) [[unlikely]]
+    if (!use_cycle_counter || stream.depth <= stream.watched_depth ||
+        (depth != 0 && stream.depth != depth)) [[unlikely]]
       return false;
     commit(stream, stream.cursor, wire::Op::kEnd, 1);
     depth = --stream.depth;
@@ -76,6 +79,9 @@ template <class Write>
   constexpr size_t kBytes = 64;
   constexpr size_t kPage = 4096;
   if (name == nullptr || reinterpret_cast<uintptr_t>(name) % kPage > kPage - kBytes) [[unlikely]]
+    return false;
+  const Category* category = label.category.load(std::memory_order_acquire);
+  if (category == nullptr || category->gate() != wire::Gate::kOpen) [[unlikely]]
     return false;
   const uint64_t id = label.id.load(std::memory_order_relaxed);
   return with_room(

@@ -20,6 +20,8 @@ struct Record {
   std::string_view text;
 };
 
+struct WatchedRanges;
+
 // All zeros is a stream that has not been opened.
 struct alignas(64) Stream {
   uint64_t* cursor;
@@ -34,6 +36,13 @@ struct alignas(64) Stream {
   bool dropping;
   bool taking;                 // A chunk may have been taken and not yet stored below.
   wire::ChunkIndex moving_to;  // A chunk that was taken and may not be linked yet.
+
+  uint32_t watched_depth;  // Of the innermost range whose end takes more than a record, or 0.
+  WatchedRanges* watched;
+
+  // A range that is not recorded is treated as if it had been dropped. That writes nothing.
+  void skip_begin() { start_dropping(depth++); }
+  [[nodiscard]] bool can_skip_end() const { return dropping && depth > surviving; }
 
   // These return false if the record had to be dropped. The time is taken last, after any wait.
   [[gnu::always_inline]] bool write_end() {

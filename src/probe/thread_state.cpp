@@ -8,6 +8,9 @@
 
 #include <algorithm>
 
+#include "probe/switches.hpp"
+#include "probe/watched_ranges.hpp"
+
 namespace weft::probe {
 
 __thread ThreadState* current_thread __attribute__((tls_model("initial-exec"))) = nullptr;
@@ -55,6 +58,8 @@ void send_name_if_changed(ThreadState& thread) {
 void end_thread(void* state) {
   const Undisturbed undisturbed;
   auto* thread = static_cast<ThreadState*>(state);
+  abandon_watched_ranges(*thread);
+  forget_thread_switches(*thread);
   send_name_if_changed(*thread);
   for (Stream& stream : thread->streams) stream.close();
   current_thread = nullptr;

@@ -120,6 +120,7 @@ void SpanBuilder::add(const Label& label, Ticks start, Ticks end, const Attribut
   add_attributes(*label.schema, attributes);
   header_.first = std::min(header_.first, start);
   header_.last = std::max(header_.last, end);
+  if ((label.schema->traits & kOverhead) == 0) ++header_.events;
   if (label.schema->role == Role::kUnfinishedSpan) ++header_.unfinished;
 }
 
@@ -128,7 +129,6 @@ void SpanBuilder::finish() {
   if (labels_.empty() && header_.kind == BlockKind::kSpans) return;
   header_.first = std::min(header_.first, header_.last);
   header_.sequence = track_->blocks++;
-  header_.events = labels_.size();
   Ticks previous_end = header_.first;
   for (size_t row = 0; row < starts_.size(); ++row) {
     const Ticks start = starts_[row];

@@ -30,6 +30,9 @@ constexpr auto kExplanations = std::to_array<Explanation>({
     {problem::kTruncatedNames, "Names cut to 1 MiB", "Use shorter names."},
     {problem::kBadTimestamps, "Events left out for impossible times",
      "A newer driver may give better ones."},
+    {problem::kBadSpanTimes, "Spans left out for their times",
+     "Take times from weft_now(), or say which clock they are from."},
+    {problem::kDroppedArguments, "Arguments left out", "An event keeps 32, with 1 MiB of text."},
     {problem::kClockSteps, "Jumps of the system's wall clock",
      "Device work that was in flight at a jump is misplaced by its size."},
     {problem::kCorruptBuffers, "Event buffers that the program overwrote",
@@ -81,7 +84,8 @@ std::vector<Problem> problems_of(const Trace& trace) {
 
 bool counts_lost_events(const Problem& problem) {
   constexpr std::array kKinds = {problem::kLostEvents, problem::kLostDeviceRecords,
-                                 problem::kTooDeep, problem::kBadTimestamps};
+                                 problem::kTooDeep, problem::kBadTimestamps,
+                                 problem::kBadSpanTimes};
   return std::ranges::find(kKinds, problem.kind) != kKinds.end();
 }
 

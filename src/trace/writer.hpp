@@ -32,6 +32,8 @@ class Writer {
 
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
 
+  [[nodiscard]] uint64_t recording_id() const { return header_.recording; }
+
   // These return the same thing when given the same thing. A schema's own id is ignored.
   KeyId key(std::string_view name, ValueType type);
   const Schema& schema(const Schema& schema);

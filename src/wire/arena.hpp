@@ -10,6 +10,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "wire/control.hpp"
+
 namespace weft::wire {
 
 inline constexpr size_t kChunkBytes = 16 << 10;
@@ -38,6 +40,17 @@ enum class ApiCalls : uint8_t { kWork, kAll, kNone };
 enum class OnFull : uint8_t { kWait, kDrop };
 enum class GraphDetail : uint8_t { kNode, kWhole };
 
+// Texts that each end with a zero byte. An empty one ends the list.
+template <size_t kBytes>
+using TextList = std::array<char, kBytes>;
+
+// The instances of a range that are recorded, counted from 1. With `first` 0 there is none.
+struct CaptureRange {
+  uint64_t first = 0;
+  uint64_t last = 0;
+  std::array<char, 1024> name{};
+};
+
 // Fixed before the process sees the arena.
 struct Settings {
   bool use_cycle_counter = false;  // Otherwise ticks are CLOCK_BOOTTIME.
@@ -45,13 +58,19 @@ struct Settings {
   GraphDetail graphs = GraphDetail::kNode;
   OnFull on_full = OnFull::kWait;
   uint64_t first_link = 0;  // Keeps the ids of calls rising across an exec.
+  uint64_t first_unique_id = 0;
+  uint64_t metrics = 0;  // A bit for each one in base/metrics.hpp.
+  CaptureRange capture_range;
+  // Each is + or - and a name in lower case, which may end in *. The last that fits decides.
+  TextList<1024> categories{};
+  TextList<4096> tools{};
 };
 
 struct Header {
   Settings settings;
 
-  // The collector's controls. WEFT_SCOPE reads this line, so nothing here is written often.
-  alignas(64) std::atomic<uint8_t> recording;
+  // Annotations read its gates, so nothing here is written often.
+  alignas(64) Control control;
   std::atomic<uint8_t> abandoned;  // Nobody will read this arena again.
 
   // Changes whenever the collector has recycled chunks. Threads that wait for one sleep on it.
@@ -65,9 +84,10 @@ struct Header {
   std::atomic<uint32_t> backlog;   // Chunks taken since the collector last looked.
   std::atomic<int32_t> busy_core;  // Where the thread ran that took the last of those.
   std::atomic<uint64_t> lost_events;
+  std::atomic<uint64_t> dropped_arguments;
   std::atomic<uint32_t> children_cut_off;  // Forks that could not reach the collector.
 };
-static_assert(sizeof(Header) <= 4096);
+static_assert(sizeof(Header) <= kChunkBytes);
 static_assert(std::atomic<uint64_t>::is_always_lock_free);
 
 // The count of changes keeps a thread that was held up from mistaking a later list for the one it

@@ -44,6 +44,9 @@ struct Hello {
   uint32_t pid;     // As the process sees it, which differs inside a container.
   uint32_t chunks;  // The size of arena that it has address space for.
   uint32_t forked;  // 0 after an exec
+  // The parent's Holds::is_paused and Control::orders as it forked. `orders` is UINT32_MAX without.
+  uint32_t was_paused = 0;
+  uint32_t orders = UINT32_MAX;
 };
 
 struct Welcome {

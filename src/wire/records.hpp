@@ -8,6 +8,7 @@
 // Labels live in slots, which belong to the stream. So a stream can be read without any other.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -22,20 +23,27 @@ enum class Op : uint8_t {
   kWaited,      // values: when the thread began to wait for a chunk
 
   // Elsewhere.
-  kSpan,   // values: a SpanPlace, then attributes; text: its name, if not the label's
-  kStart,  // values: an id; text: its name
-  kStop,   // values: the id of a kStart on any stream
+  kSpan,        // values: a SpanPlace, then attributes; text: its name, if not the label's
+  kStart,       // values: an id; text: its name
+  kStop,        // values: the id of a kStart on any stream
+  kStartNamed,  // values: 1 if it is recorded; text: its name
+  kStopNamed,   // text: the name of a kStartNamed on any stream
+  kTrackSpan,   // values: a TrackSpan; text: the track's name, its own
+  kPause,       // values: when one of the process began, and when it ended
 
   // About the stream.
-  kOpen,    // values: thread id, the thread's serial number; text: the lane's name, if it is one
-  kText,    // text: goes in front of the next record's
-  kDefine,  // values: role, traits, the number of keys, that of constants; text: see below
+  kOpen,       // values: thread id, the thread's serial number; text: the lane's name, if it is one
+  kText,       // text: goes in front of the next record's
+  kArguments,  // values: those of the next event; text: their keys as in kDefine, then their texts
+  kDefine,     // values: role, traits, the number of keys, that of constants; text: see below
 
   // Descriptions.
   kNameThread,  // values: thread id, 1 if the program gave it through a tracing API; text: the name
   kNameQueue,   // values: the queue; text: the name
   kDevice,      // values: its number; text: name, UUID, then each property's name and value
   kProblem,     // values: a count; text: kind, detail
+  kSyncClock,   // values: a ForeignClock, then a later reading's ticks and time
+  kSnapshot,    // values: 1 for a crash; text: the reason
 };
 // Several texts in one are separated by zero bytes. Those of kDefine are the category, each key (a
 // byte of ValueType plus one, then the name), each constant's name and value, and the label's name.
@@ -56,7 +64,7 @@ struct Shape {
 };
 static_assert(sizeof(Shape) == 8);
 
-enum class Clock : uint64_t { kProbe, kRealtime };
+enum class Clock : uint64_t { kProbe, kRealtime, kMonotonic };
 
 struct SpanPlace {
   static constexpr uint64_t kHost = UINT64_MAX;    // as a device: none
@@ -69,6 +77,30 @@ struct SpanPlace {
   uint64_t end;
 };
 inline constexpr size_t kSpanPlaceWords = sizeof(SpanPlace) / 8;
+
+// A clock of the program's own, which read `ticks` when CLOCK_MONOTONIC read `time`.
+struct ForeignClock {
+  uint64_t id;  // 0 for CLOCK_MONOTONIC itself
+  double ticks_per_second;
+  uint64_t ticks;
+  uint64_t time;
+
+  // What CLOCK_MONOTONIC would read if the clock didn't drift. It may be any number, or none.
+  [[nodiscard]] long double nominal_time(uint64_t reading) const {
+    if (id == 0) return reading;
+    return time + (static_cast<int64_t>(reading - ticks) * 1e9L / ticks_per_second);
+  }
+};
+
+struct TrackSpan {
+  ForeignClock clock;
+  uint64_t start;
+  uint64_t end;
+};
+
+// A struct of words as the values of a record.
+template <class Struct>
+using Words = std::array<uint64_t, sizeof(Struct) / 8>;
 
 constexpr uint64_t first_word(Op op, uint64_t ticks) {
   return ticks << 8 | static_cast<uint8_t>(op);

@@ -14,6 +14,16 @@ inline std::string_view first(std::string_view text, size_t bytes) {
   return text;
 }
 
+// Calls `visit` with each text of a TextList.
+template <size_t kBytes, class Visit>
+void for_each_text(const std::array<char, kBytes>& list, Visit visit) {
+  for (std::string_view rest(list.data(), kBytes); !rest.empty() && rest[0] != '\0';) {
+    const std::string_view text = first(rest, rest.find('\0'));
+    visit(text);
+    rest.remove_prefix(std::min(text.size() + 1, rest.size()));
+  }
+}
+
 // Short, since it goes on stacks that may be small.
 using ShortText = std::array<char, 1024>;
 

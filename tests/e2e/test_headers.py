@@ -28,7 +28,7 @@ def check_traced_and_untraced(weft, program, counts):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize(
-    "flags", ["-std=c89 -O0", "-std=c89 -O2", "-std=c99 -O0", "-std=c99 -O2", "-fno-pie -no-pie"]
+    "flags", ["-std=c17 -O0", "-std=c17 -O2", "-std=c99 -O0", "-std=c99 -O2", "-fno-pie -no-pie"]
 )
 def test_c(weft, build, compiler, flags):
     program = build("annotated.c", *STRICT, *flags.split(), compiler=compiler)

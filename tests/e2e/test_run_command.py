@@ -100,7 +100,8 @@ def test_config_as_windows_saves_it(weft, encoding):
         ("colour = 1", "no option 'colour'"),
         ('api = "some"', "work|all|none"),
         ('quiet = "perhaps"', "weft.toml"),
-        ("output = [1]", "must be a string"),
+        ("output = [[1]]", "must be a string"),
+        ("output = [1, 2]", "takes one value"),
     ],
 )
 def test_mistake_in_config(weft, text, message):

@@ -69,6 +69,7 @@ int push(const char* name) {
 }
 int pop() { return probe::quick::pop(default_domain.lane()); }
 int pop_in_domain(Domain* domain) { return probe::quick::pop(domain_or_default(domain).lane()); }
+void stop(uint64_t id) { probe::stop(id); }
 void stop_in_domain(Domain* /*domain*/, uint64_t id) { probe::stop(id); }
 
 // Payloads are not decoded, but their ranges must be there: NCCL, for one, pushes the plain way and
@@ -148,7 +149,7 @@ void fill(const CallbackTables& tables) {
       .set(CoreCall::kRangeStartEx, &with_attributes<Start>)
       .set(CoreCall::kRangeStartA, &with_text<Start, char>)
       .set(CoreCall::kRangeStartW, &with_text<Start, wchar_t>)
-      .set(CoreCall::kRangeEnd, &probe::stop)
+      .set(CoreCall::kRangeEnd, &stop)
       .set(CoreCall::kRangePushEx, &with_attributes<Push>)
       .set(CoreCall::kRangePushA, &push)
       .set(CoreCall::kRangePushW, &with_text<Push, wchar_t>)

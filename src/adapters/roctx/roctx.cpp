@@ -1,6 +1,7 @@
 // ROCTx has no injection point that works without the rest of ROCm. The probe is preloaded, so
 // these definitions take the place of those in libroctx64 and librocprofiler-sdk-roctx.
 #include "probe/quick.hpp"
+#include "probe/switches.hpp"
 
 namespace weft::roctx {
 namespace {
@@ -27,6 +28,12 @@ probe::Lane lane() {
 
 std::string_view text(const char* name) { return name != nullptr ? name : ""; }
 
+int switch_recording(uint64_t tid, bool is_on) {
+  if (tid > INT32_MAX) return -1;
+  tid == 0 ? probe::switch_process(is_on) : probe::switch_thread(tid, is_on);
+  return 0;
+}
+
 }  // namespace
 
 extern "C" {
@@ -47,6 +54,16 @@ WEFT_EXPORT void roctxRangeStop(uint64_t id) { probe::stop(id); }
 
 WEFT_EXPORT int roctxNameOsThread(const char* name) {
   probe::name_thread(probe::kThisThread, text(name));
+  return 0;
+}
+
+WEFT_EXPORT int roctxProfilerPause(uint64_t tid) { return switch_recording(tid, false); }
+
+WEFT_EXPORT int roctxProfilerResume(uint64_t tid) { return switch_recording(tid, true); }
+
+WEFT_EXPORT int roctxGetThreadId(uint64_t* tid) {
+  if (tid == nullptr) return -1;
+  *tid = syscall(SYS_gettid);
   return 0;
 }
 

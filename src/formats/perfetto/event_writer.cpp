@@ -33,6 +33,10 @@ void add_value(ProtoBuffer& out, ValueType type, uint64_t value, const trace::Ba
     case ValueType::kBytes:
     case ValueType::kLinkOut:
     case ValueType::kLinkIn:
+    case ValueType::kFlowOut:
+    case ValueType::kFlowIn:
+    case ValueType::kGlobalFlowOut:
+    case ValueType::kGlobalFlowIn:
       return out.add_number(annotation::kUnsigned, value);
     case ValueType::kSigned:
       return out.add_number(annotation::kSigned, value);

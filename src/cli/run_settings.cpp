@@ -1,0 +1,160 @@
+#include "cli/run_settings.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/metrics.hpp"
+#include "base/quantities.hpp"
+#include "base/text.hpp"
+#include "wire/text.hpp"
+
+namespace weft::cli {
+namespace {
+
+using collector::RecordOptions;
+using Texts = std::vector<std::string>;
+
+constexpr size_t kMaxFilters = 64;  // The bits of Control::filters_met.
+constexpr auto kOwnCategories = std::to_array<std::string_view>(
+    {"*",       "user",   "kernel", "copy", "memset",   "graph",  "alloc",
+     "scratch", "cuda",   "hip",    "hsa",  "opencl",   "sycl",   "mpi",
+     "nccl",    "openmp", "kokkos", "os",   "function", "python", "torch"});
+
+template <size_t kBytes>
+Texts texts_of(const wire::TextList<kBytes>& list) {
+  Texts texts;
+  wire::for_each_text(list, [&](std::string_view text) { texts.emplace_back(text); });
+  return texts;
+}
+
+template <size_t kBytes>
+void store(const Texts& texts, wire::TextList<kBytes>& list) {
+  std::string joined;
+  for (const std::string& text : texts) joined.append(text).push_back('\0');
+  if (joined.size() >= kBytes) throw Error("the names may take {} bytes in all", kBytes - 1);
+  list = {};
+  std::ranges::copy(joined, list.begin());
+}
+
+void add_filters(char sign, const std::string& list, wire::Settings& settings) {
+  Texts filters = texts_of(settings.categories);
+  for (const std::string_view word : words_of(list, ",;\n")) {
+    const std::string name = lower_case(word) == "all" ? "*" : lower_case(word);
+    if (std::ranges::count(filters, (sign == '+' ? '-' : '+') + name) > 0) {
+      throw Error("'{}' is both added and left out", word);
+    }
+    filters.push_back(sign + name);
+  }
+  if (filters.size() > kMaxFilters) throw Error("there may be {} names in all", kMaxFilters);
+  // The more exactly a name fits, the later it comes, and so it decides.
+  std::ranges::stable_sort(filters, {}, [](const std::string& filter) {
+    return filter.ends_with('*') ? filter.size() : SIZE_MAX;
+  });
+  store(filters, settings.categories);
+}
+
+// Names may hold colons themselves, as in "aten::mm".
+std::pair<std::string_view, std::string_view> split_at_last_colon(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos || text.substr(0, colon).ends_with(':')) return {text, ""};
+  return {text.substr(0, colon), text.substr(colon + 1)};
+}
+
+}  // namespace
+
+void add_categories(const std::string& text, RecordOptions& options) {
+  add_filters('+', text, options.settings);
+}
+
+void leave_out_categories(const std::string& text, RecordOptions& options) {
+  add_filters('-', text, options.settings);
+}
+
+void add_window(const std::string& text, RecordOptions& options) {
+  collector::add_windows(text, options.steering.windows);
+}
+
+void set_capture_range(const std::string& text, RecordOptions& options) {
+  wire::CaptureRange range{.first = 1, .last = UINT64_MAX};
+  auto [name, instances] = split_at_last_colon(text);
+  if (instances.empty() || instances.find_first_not_of("0123456789-") != std::string_view::npos) {
+    name = text;
+  } else {
+    const size_t dash = instances.find('-');
+    const std::string_view last = instances.substr(dash + 1);  // All of it if there is no dash.
+    range.first = parse_count(instances.substr(0, dash)).value_or(0);
+    if (!last.empty()) range.last = parse_count(last).value_or(0);
+    if (range.first == 0 || range.last < range.first) {
+      throw Error("'{}' is not FIRST, FIRST-LAST or FIRST-, counted from 1", instances);
+    }
+  }
+  if (name.empty()) throw Error("it takes NAME[:FIRST[-LAST]]");
+  store({std::string(name)}, range.name);
+  options.settings.capture_range = range;
+}
+
+void add_metrics(const std::string& text, RecordOptions& options) {
+  options.settings.metrics |= parse_metrics(text);
+}
+
+void add_keep(const std::string& text, RecordOptions& options) {
+  const std::string amount = lower_case(trimmed(text));
+  const auto time = parse_duration(text);
+  const auto bytes = parse_bytes(text);
+  if (time && amount.ends_with('m'))
+    throw Error("'{}' could be minutes or megabytes; write min or MB", text);
+  if ((!time && !bytes) || std::isdigit(static_cast<unsigned char>(amount.back())) != 0) {
+    throw Error("it takes a time such as 30s or a size such as 500MB, not '{}'", text);
+  }
+  if (bytes == 0U || time == std::chrono::nanoseconds(0))
+    throw Error("'{}' would keep nothing", text);
+  if (time) options.keep.time = time;
+  if (bytes) options.keep.bytes = bytes;
+}
+
+void set_most_snapshots(const std::string& text, RecordOptions& options) {
+  const auto count = parse_count(text);
+  if (!count) throw Error("it takes a whole number, not '{}'", text);
+  options.most_snapshots = std::min<uint64_t>(*count, UINT32_MAX);
+}
+
+void add_range_limit(const std::string& text, RecordOptions& options) {
+  const auto [name, time] = split_at_last_colon(text);
+  const auto duration = name.empty() || time.empty() ? std::nullopt : parse_duration(time);
+  if (!duration) throw Error("it takes NAME:DURATION, such as request:200ms, not '{}'", text);
+  options.steering.range_limits.push_back({std::string(name), *duration});
+}
+
+void add_tool(const std::string& text, RecordOptions& options) {
+  open_file(text, O_RDONLY);
+  if (!std::filesystem::is_regular_file(text)) throw Error("'{}' is not a file", text);
+  Texts tools = texts_of(options.settings.tools);
+  const std::string path = std::filesystem::canonical(text);
+  if (std::ranges::count(tools, path) == 0) tools.push_back(path);
+  store(tools, options.settings.tools);
+}
+
+void settle(RecordOptions& options) {
+  collector::Steering& steering = options.steering;
+  // Those start paused by themselves, and nothing would resume a run that was paused twice over.
+  if (!steering.windows.empty() || options.settings.capture_range.first != 0) {
+    steering.starts_paused = false;
+  }
+  steering.snapshots_crashes = options.keep.time || options.keep.bytes;
+}
+
+std::vector<std::string> unknown_categories(const wire::Settings& settings, uint64_t filters_met) {
+  Texts unknown;
+  for (const std::string& filter : texts_of(settings.categories)) {
+    const std::string name = filter.substr(1);
+    if ((filters_met & 1) == 0 && std::ranges::count(kOwnCategories, name) == 0)
+      unknown.push_back(name);
+    filters_met >>= 1;
+  }
+  return unknown;
+}
+
+}  // namespace weft::cli
