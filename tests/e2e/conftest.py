@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.compiler import Compiler  # noqa: E402
+from support.compiler import LIBRARY, Compiler  # noqa: E402
 from support.needs import MACHINE_LACKS  # noqa: E402
 from support.weft import Weft  # noqa: E402
 
@@ -42,6 +42,12 @@ def build(tmp_path_factory):
 def ranges(build):
     """The program for tests that need nothing special: see programs/ranges.c."""
     return build("ranges.c")
+
+
+@pytest.fixture(scope="session")
+def steered(build):
+    """See programs/steered.cpp."""
+    return build("steered.cpp", "-O0", build("roctx_library.c", *LIBRARY))
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -79,6 +79,7 @@ void add_lane(Sample& sample) {
   sample.move(Move::kLetCollectorLook);
   sample.link(2);
   sample.record(Op::kWaited, 0, {1150});
+  sample.record(Op::kArguments, 0, {3}, "\6key\0abc"sv);
   sample.record(Op::kNamedEvent, 1, {}, "mark");
   sample.record(Op::kEnd);
   sample.record(Op::kRestate, 0, {1, 2});
@@ -92,6 +93,17 @@ void add_notes(Sample& sample) {
   sample.record(Op::kStart, 0, {1}, "stopped");
   sample.record(Op::kStart, 0, {2}, "left open");
   sample.record(Op::kStop, 0, {1});
+  const auto arguments = [&] { sample.record(Op::kArguments, 0, {7, 2}, "\2n\0\6text\0ab"sv); };
+  arguments();
+  sample.record(Op::kStartNamed, 0, {1}, "by name");
+  sample.record(Op::kStartNamed, 0, {0}, "by name");
+  sample.record(Op::kStopNamed, 0, {}, "by name");
+  const auto rate = std::bit_cast<uint64_t>(1e9);
+  sample.record(Op::kSyncClock, 0, {1, rate, 0, 1000, 5'000'000, 5'002'000});
+  arguments();
+  sample.record(Op::kTrackSpan, 0, {1, rate, 0, 1000, 10, 20}, "track\0span"sv);
+  sample.record(Op::kPause, 0, {100, 200});
+  sample.record(Op::kSnapshot, 0, {0}, "reason");
   sample.record(Op::kDevice, 0, {0}, "gpu\0uuid\0cores\0008"sv);
   sample.record(Op::kNameQueue, 0, {5}, "queue");
   sample.record(Op::kSpan, 1, {0, 5, 0, 900, 2000, 7, 64}, "_Z1fv");

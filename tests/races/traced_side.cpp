@@ -23,7 +23,8 @@ void write_rounds(uint64_t started_elsewhere) {
     WEFT_SCOPE("scope");
     WEFT_BEGIN(fills_chunks.c_str());
     roctxRangePushA(std::to_string(round).c_str());
-    WEFT_MARK("mark");
+    WEFT_MARK_IN("marks", "mark", weft::arg("round", round));
+    (round % 2 == 0 ? weft_enable : weft_disable)("unused");
     roctxRangePop();
     WEFT_END();
     roctxRangeStop(round == 0 ? started_elsewhere : roctxRangeStartA("started"));

@@ -16,6 +16,9 @@ extern "C" {
 int roctxRangePushA(const char* name);
 int roctxRangePop();
 void roctxMarkA(const char* name);
+int roctxProfilerPause(uint64_t tid);
+int roctxProfilerResume(uint64_t tid);
+int roctxGetThreadId(uint64_t* tid);
 }
 
 // Literals take another way through the probe than names that it has to copy.
@@ -87,9 +90,45 @@ class Task {
       if (children_.back() != 0) return;
       run(std::stoi(argument));
       _exit(0);
-    } else {
-      CHECK(what == "kill");
+    } else if (what == "kill") {
       raise(SIGKILL);
+    } else if (!act_in_full(what, argument)) {
+      flip(what, argument == "on");
+    }
+  }
+
+  bool act_in_full(const std::string& what, const std::string& name) {
+    if (what == "net_scope") {
+      WEFT_SCOPE_IN("net", name, weft::arg("size", name.size()));
+      tick();
+      act_until_scope_ends();
+    } else if (what == "net_begin") {
+      WEFT_BEGIN_IN("net", name, weft::arg("text", name));
+    } else if (what == "start") {
+      started_[name] = WEFT_START(name);
+    } else if (what == "stop") {
+      WEFT_STOP(started_.at(name));
+    } else if (what == "start_named") {
+      WEFT_START_NAMED(name);
+    } else if (what == "stop_named") {
+      WEFT_STOP_NAMED(name);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  static void flip(const std::string& what, bool on) {
+    uint64_t tid = 0;
+    if (what == "process") {
+      on ? weft_resume() : weft_pause();
+    } else if (what == "own_thread") {
+      on ? weft_resume_thread() : weft_pause_thread();
+    } else if (what == "roctx_process" || (what == "roctx_thread" && roctxGetThreadId(&tid) == 0)) {
+      CHECK((on ? roctxProfilerResume : roctxProfilerPause)(tid) == 0);
+    } else {
+      CHECK(what == "user" || what == "net");
+      (on ? weft_enable : weft_disable)(what.c_str());
     }
   }
 
@@ -97,6 +136,7 @@ class Task {
   volatile uint64_t& count_;
   std::vector<std::thread> threads_;
   std::vector<pid_t> children_;
+  std::map<std::string, uint64_t> started_;
 };
 
 }  // namespace
