@@ -26,6 +26,9 @@ class Programs:
     def measure(self) -> Path:
         return self._compile("measure", "measure.cpp", "-Wl,--as-needed")
 
+    def named(self, name: str) -> Path:
+        return self._compile(name, f"{name}.cpp")
+
     def scopes(self, tracer: str) -> Path:
         """`tracer` is floor, weft, lttng or uftrace."""
         flags = {

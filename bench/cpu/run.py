@@ -15,6 +15,7 @@ from pathlib import Path
 import footprint
 import range_cost
 import reading
+import steering
 from errors import BenchError
 from programs import ROOT
 from scoreboard import Scoreboard
@@ -26,6 +27,9 @@ PARTS = {
     "peers": range_cost.peers_in_thread,
     "total-cpu": range_cost.scope_total_cpu,
     "untraced": range_cost.scope_untraced,
+    "switched-off": steering.scope_switched_off,
+    "annotations": steering.other_annotations,
+    "windows": steering.window_edges,
     "push-pop": range_cost.push_and_pop,
     "bytes": footprint.trace_size,
     "start-up": footprint.start_up,

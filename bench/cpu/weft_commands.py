@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,8 +31,8 @@ class Weft:
             )
         return run
 
-    def record_with_summary(self, *command: Word) -> Run:
-        return self._run("--", *command)
+    def record_with_summary(self, *command: Word, options: Sequence[str] = ()) -> Run:
+        return self._run(*options, "--", *command)
 
     def stats(self) -> Run:
         run = self._read("report", "--view", "stats", "--format", "csv")

@@ -108,6 +108,12 @@ WEFT_INLINE_ struct weft_arg weft_arg_(const char* key, enum weft_arg_type_v1 ty
   return made;
 }
 
+/* Asked first, so that a list of arguments is not even built for nothing. */
+WEFT_INLINE_ int weft_may_record_(const struct weft_site_v1* site, enum weft_event_kind_v1 kind) {
+  if (kind == WEFT_V1_BEGIN || kind == WEFT_V1_START_NAMED) return weft_probe_() != WEFT_NULL_;
+  return weft_is_open_(__atomic_load_n(&site->gate, __ATOMIC_RELAXED));
+}
+
 /* A C string is measured only once it is known to be wanted. */
 #define WEFT_UNMEASURED_ (~(size_t)0)
 
@@ -115,12 +121,7 @@ WEFT_INLINE_ uint64_t weft_record_(struct weft_site_v1* site, enum weft_event_ki
                                    const char* track, uint64_t start, uint64_t end, int is_literal,
                                    const char* name, size_t length, const struct weft_arg* args,
                                    size_t arg_count) {
-  const struct weft_probe_v1* probe;
-  if (kind != WEFT_V1_BEGIN && kind != WEFT_V1_START_NAMED &&
-      !weft_is_open_(__atomic_load_n(&site->gate, __ATOMIC_RELAXED))) {
-    return 0;
-  }
-  probe = weft_probe_();
+  const struct weft_probe_v1* probe = weft_probe_();
   if (!probe) return 0;
   if (length == WEFT_UNMEASURED_) length = weft_length_(name);
   if (is_literal && arg_count == 0 && kind == WEFT_V1_SCOPE) {
@@ -172,6 +173,7 @@ template <class... Args>
 WEFT_INLINE_ uint64_t record(weft_site_v1* site, weft_event_kind_v1 kind, const char* track,
                              uint64_t start, uint64_t end, bool is_constant, Text name,
                              Args... args) {
+  if (!weft_may_record_(site, kind)) return 0;
   const weft_arg list[] = {args...};  // NOLINT(modernize-avoid-c-arrays): it includes no header
   return weft_record_(site, kind, track, start, end, is_constant && name.size == WEFT_UNMEASURED_,
                       name.data, name.size, sizeof...(args) > 1 ? list : nullptr,
@@ -196,10 +198,14 @@ WEFT_INLINE_ void weft_stop_named_(const char* name) {
   WEFT_CALL_(stop_named(name, weft_length_(name)));
 }
 
+#define WEFT_LIST_(...) ((const struct weft_arg[]){__VA_ARGS__})
 #define WEFT_RECORD_(site, kind, track, start, end, name, ...)                                    \
-  weft_record_(site, kind, track, start, end, __builtin_constant_p(name), name, WEFT_UNMEASURED_, \
-               (const struct weft_arg[]){__VA_ARGS__},                                            \
-               sizeof((const struct weft_arg[]){__VA_ARGS__}) / sizeof(struct weft_arg) - 1)
+  (weft_may_record_(site, kind)                                                                   \
+       ? weft_record_(site, kind, track, start, end, __builtin_constant_p(name), name,            \
+                      WEFT_UNMEASURED_, WEFT_LIST_(__VA_ARGS__),                                  \
+                      sizeof WEFT_LIST_(__VA_ARGS__) / sizeof(struct weft_arg) - 1)               \
+       : ((void)(track), (void)(start), (void)(end), (void)(name), (void)WEFT_LIST_(__VA_ARGS__), \
+          (uint64_t)0))
 
 #endif
 

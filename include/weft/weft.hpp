@@ -62,7 +62,8 @@ class Scope {
   Scope& operator=(const Scope&) = delete;
 
   __attribute__((always_inline)) ~Scope() {
-    if (__builtin_expect(token_ != 0, 0)) WEFT_CALL_(end_scope(token_));
+    if (__builtin_expect(token_ != 0, 0))
+      __atomic_load_n(&weft_this_module_v1.probe, __ATOMIC_RELAXED)->end_scope(token_);
   }
 
  private:
