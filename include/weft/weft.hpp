@@ -62,8 +62,7 @@ class Scope {
   Scope& operator=(const Scope&) = delete;
 
   __attribute__((always_inline)) ~Scope() {
-    if (__builtin_expect(token_ != 0, 0))
-      __atomic_load_n(&weft_this_module_v1.probe, __ATOMIC_RELAXED)->end_scope(token_);
+    if (__builtin_expect(token_ != 0, 0)) weft_this_module_v1.probe->end_scope(token_);
   }
 
  private:

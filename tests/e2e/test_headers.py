@@ -46,6 +46,7 @@ def test_cpp(weft, build, compiler, flags):
 
 def test_nvcc(weft, build):
     check_traced_and_untraced(weft, build("scopes.cpp", compiler="nvcc"), CPP_COUNTS)
+    build("full_api.c", "-c", compiler="nvcc")
 
 
 @pytest.mark.parametrize("flags", ["-fno-lto", "-flto"])
