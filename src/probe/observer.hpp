@@ -12,6 +12,7 @@ struct Seen {
   std::string_view name;
   Values values;
   Arguments arguments;
+  std::string_view track = {};  // Of a span on a named one.
 };
 
 // Each is called on the event's own thread, with no stream held, and possibly in a signal handler.
@@ -22,12 +23,20 @@ struct Observer {
   void (*end)(void* range, const Seen* how);
   void (*mark)(const Seen& event);  // Counter values too.
   void (*start)(uint64_t id, const Seen& event);
-  void (*stop)(uint64_t id);
+  void (*stop)(uint64_t id, const Seen& how);
+  // One that is not recorded has no event, and still takes a stop.
+  void (*start_named)(std::string_view name, const Seen* event);
+  void (*stop_named)(std::string_view name);
   void (*span)(const Seen& event, const wire::SpanPlace& place);
   void (*work_delivered)(uint64_t time);
   void (*device)(uint32_t number, std::string_view name, std::string_view uuid,
                  std::span<const Constant> properties);
+  // Before an _exit or an exec, and after last_chance(). Returns true if that has ended the tools.
+  bool (*finish)();
 };
+
+// Loads the plug-in that loads the tools, if the settings name any. Call it once, before main().
+void load_tools();
 
 // For a process whose settings name tools. The observer must last as long as the process.
 WEFT_EXPORT void observe(const Observer& observer);

@@ -1,0 +1,6 @@
+foreach(source queue_times.cpp slow_calls.c)
+  cmake_path(GET source STEM tool)
+  add_library(${tool} MODULE ${source})
+  target_include_directories(${tool} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(${tool} PROPERTIES PREFIX "")
+endforeach()
