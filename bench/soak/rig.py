@@ -6,7 +6,7 @@ import io
 import os
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from errors import BenchError
@@ -17,8 +17,8 @@ SOURCES = Path(__file__).resolve().parent / "programs"
 
 
 class SoakPrograms(Programs):
-    def named(self, name: str) -> Path:
-        return self._compile(name, str(SOURCES / f"{name}.cpp"))
+    def named(self, name: str, *flags: str) -> Path:
+        return self._compile(name, str(SOURCES / f"{name}.cpp"), *flags)
 
 
 class Job:
@@ -31,7 +31,10 @@ class Job:
 
     def make_ranges(self, count: int, macro: str = "WEFT_SCOPE") -> float:
         """Gives on_demand.cpp an order, and returns the seconds that it took."""
-        print(macro, count, file=self.leader.stdin, flush=True)
+        return self.order(macro, count)
+
+    def order(self, *words: Word) -> float:
+        print(*words, file=self.leader.stdin, flush=True)
         return float(self._read_line())
 
     def _read_line(self) -> str:
@@ -45,20 +48,22 @@ class Rig:
     def __init__(self, scratch: Path, binary: Path, scale: float) -> None:
         self.scratch = scratch
         self.trace = scratch / "trace.weft"
-        self._binary = binary
+        self.binary = binary
         self._scale = scale
         self._bench = Workbench(scratch, rounds=1)
-        self._programs = SoakPrograms(scratch)
+        self.programs = SoakPrograms(scratch)
 
     def scaled(self, full_size: int) -> int:
         return max(1, round(full_size * self._scale))
 
     @contextlib.contextmanager
-    def running(self, program: str, *arguments: Word, traced: bool = True) -> Iterator[Job]:
-        command = [self._programs.named(program), *arguments]
+    def running(
+        self, program: str, *arguments: Word, traced: bool = True, flags: Sequence[Word] = ()
+    ) -> Iterator[Job]:
+        command = [self.programs.named(program), *arguments]
         if traced:
             output = self._bench.fresh_path(self.trace.name)
-            command = [self._binary, "run", "-q", "-o", output, "--", *command]
+            command = [self.binary, "run", "-q", "-o", output, *flags, "--", *command]
         with subprocess.Popen(
             [str(word) for word in command],
             cwd=self.scratch,
@@ -76,6 +81,6 @@ class Rig:
 
     def stats(self) -> tuple[int, Run]:
         """How many finished ranges of the program the trace holds, and what it cost to count."""
-        run = self._bench.run(self._binary, "report", self.trace, "--view=stats", "--format=csv")
+        run = self._bench.run(self.binary, "report", self.trace, "--view=stats", "--format=csv")
         rows = csv.DictReader(io.StringIO(run.stdout))
         return sum(int(row["count"]) for row in rows if row["category"] == "user"), run

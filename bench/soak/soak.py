@@ -12,6 +12,7 @@ from pathlib import Path
 
 import kills
 import long_runs
+import retirement
 from errors import BenchError
 from programs import ROOT
 from rig import Rig
@@ -23,6 +24,7 @@ PARTS = {
     "both-killed": kills.both_killed,
     "billion": long_runs.billion_ranges,
     "collector-dead": long_runs.collector_dead,
+    "retirement": retirement.hundred_million_ids,
 }
 
 
