@@ -22,7 +22,7 @@ include(cmake/dependencies.cmake)
 include(cmake/sanitizers.cmake)
 include(cmake/layers.cmake)
 
-foreach(layer base trace analysis formats wire probe adapters collector cli)
+foreach(layer base trace analysis formats wire probe adapters tools collector cli)
   add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(examples)

@@ -51,7 +51,10 @@ suite_sanitized() {
   return "$status"
 }
 
-suite_races() { build_instrumented thread weft-races && build/thread/tests/races/weft-races; }
+suite_races() {
+  build_instrumented thread weft-races weft-races-tools && build/thread/tests/races/weft-races &&
+    build/thread/tests/races/weft-races-tools --gtest_brief=1
+}
 
 suite_fuzz() { fuzz; }
 

@@ -18,6 +18,7 @@ inline constexpr const char* kDiskFull = "disk_full";
 inline constexpr const char* kUnfollowedProcesses = "unfollowed_processes";
 inline constexpr const char* kDeviceNotTraced = "device_not_traced";
 inline constexpr const char* kDeviceTracingGaps = "device_tracing_gaps";
+inline constexpr const char* kToolFailures = "tool_failures";
 
 // Found when reading.
 inline constexpr const char* kIncomplete = "incomplete";

@@ -9,6 +9,7 @@
 #include "base/metrics.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
+#include "cli/tool_check.hpp"
 #include "wire/text.hpp"
 
 namespace weft::cli {
@@ -133,6 +134,7 @@ void add_tool(const std::string& text, RecordOptions& options) {
   if (!std::filesystem::is_regular_file(text)) throw Error("'{}' is not a file", text);
   Texts tools = texts_of(options.settings.tools);
   const std::string path = std::filesystem::canonical(text);
+  check_tool(path);
   if (std::ranges::count(tools, path) == 0) tools.push_back(path);
   store(tools, options.settings.tools);
 }

@@ -16,6 +16,7 @@
 
 #include "probe/categories.hpp"
 #include "probe/child_environment.hpp"
+#include "probe/observer.hpp"
 #include "probe/probe.hpp"
 #include "probe/thread_state.hpp"
 #include "wire/handshake.hpp"
@@ -196,6 +197,7 @@ void reconnect_in_child() {
 [[gnu::constructor]] void connect_at_start() {
   connection();
   pthread_atfork(prepare_for_fork, nullptr, reconnect_in_child);
+  load_tools();
 }
 
 }  // namespace

@@ -195,7 +195,7 @@ void stop(uint64_t id, Arguments arguments) {
         writing && (arguments.empty() || write_arguments(writing.stream(), arguments))) {
       writing->write({.op = Op::kStop, .values = {&bare, 1}});
     }
-    if (const Observer* observer = the_observer) observer->stop(bare);
+    if (const Observer* observer = the_observer) observer->stop(bare, {.arguments = arguments});
   }
   if (id != bare) leave_capture_range();
 }
@@ -209,6 +209,10 @@ void start_by_name(const Event& event) {
   write_note(
       Op::kStartNamed,
       {event.label, 0, event.name, {&is_kept, 1}, is_kept != 0 ? event.arguments : Arguments()});
+  if (const Observer* observer = the_observer) {
+    const Seen seen = event.seen();
+    observer->start_named(event.name, is_kept != 0 ? &seen : nullptr);
+  }
 }
 
 void stop_by_name(std::string_view name) {
@@ -216,6 +220,7 @@ void stop_by_name(std::string_view name) {
   if (self == nullptr) return;
   if (const Writing writing(kNoteLane); writing)
     writing->write({.op = Op::kStopNamed, .text = name});
+  if (const Observer* observer = the_observer) observer->stop_named(name);
   for (uint32_t open = self->named_instances_open; open > 0 && is_capture_range(name);) {
     if (self->named_instances_open.compare_exchange_weak(open, open - 1))
       return leave_capture_range();
@@ -237,8 +242,10 @@ void span_on_track(std::string_view track, const wire::TrackSpan& times, const E
       const long double nominal = times.clock.nominal_time(ticks);
       return nominal >= 0 && nominal <= INT64_MAX ? static_cast<uint64_t>(nominal) : 0;
     };
-    observer->span(event.seen(), {wire::SpanPlace::kHost, 0, wire::Clock::kMonotonic,
-                                  time(times.start), time(times.end)});
+    Seen seen = event.seen();
+    seen.track = track;
+    observer->span(seen, {wire::SpanPlace::kHost, 0, wire::Clock::kMonotonic, time(times.start),
+                          time(times.end)});
   }
 }
 

@@ -14,6 +14,7 @@
 #include "probe/child_environment.hpp"
 #include "probe/connection.hpp"
 #include "probe/hidden.hpp"
+#include "probe/observer.hpp"
 #include "probe/probe.hpp"
 #include "wire/executable.hpp"
 
@@ -51,12 +52,19 @@ struct Program {
   const char* name = file;
 };
 
+// Null if there is no such program.
+const char* path_of(const Program& program, wire::ShortText& found) {
+  const char* path = program.is_on_path ? wire::find_on_path(program.file, found) : program.file;
+  struct stat file{};
+  return wire::is_runnable(path, file) ? path : nullptr;
+}
+
 // Never inlined, so that its buffer is off the stack again when the program starts.
 [[gnu::noinline]] const Obstacle* obstacle_for(const Program& program) {
   const Undisturbed undisturbed;
   wire::ShortText found;
-  const char* path = program.is_on_path ? wire::find_on_path(program.file, found) : program.file;
-  if (struct stat file{}; !wire::is_runnable(path, file)) return nullptr;
+  const char* path = path_of(program, found);
+  if (path == nullptr) return nullptr;
   if (!probe_is_readable()) return &kOutOfSight;
   if (const Obstacle* obstacle = wire::obstacle_in(path)) return obstacle;
   return ring_doorbell() ? nullptr : &kOutOfReach;
@@ -91,13 +99,30 @@ void give_last_chance() {
   if (const LastChance hook = last_chance()) hook();
 }
 
+bool finish_tools() {
+  const Observer* observer = the_observer;
+  return observer != nullptr && observer->finish();
+}
+
+// That can't be undone, so it is only for an exec that looks sure to succeed.
+[[gnu::noinline]] bool finish_tools_before(const Program& program) {
+  wire::ShortText found;
+  return is_observed() && program.file != nullptr && path_of(program, found) != nullptr &&
+         finish_tools();
+}
+
 template <class Call>
 int exec(const Program& program, Words given, Call call) {
   return start_program(program, given, [&](Words environment, const Obstacle* obstacle) {
     // A shell tries folder after folder, and those misses need no flush.
     if (program.is_on_path || access(program.file, F_OK) == 0) give_last_chance();
+    const bool has_finished_tools = finish_tools_before(program);
     count_unfollowed(program, obstacle);
-    return call(environment);
+    const int result = call(environment);
+    if (has_finished_tools) {
+      report_problem(problem::kToolFailures, 1, "they were ended for an exec, which then failed");
+    }
+    return result;
   });
 }
 
@@ -234,6 +259,7 @@ WEFT_EXPORT FILE* popen(const char* command, const char* mode) {
 
 WEFT_EXPORT void _exit(int status) {
   give_last_chance();
+  finish_tools();
   next_exit.get()(status);
   __builtin_unreachable();
 }

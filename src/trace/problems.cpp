@@ -43,6 +43,8 @@ constexpr auto kExplanations = std::to_array<Explanation>({
      "`weft doctor` checks the set-up."},
     {problem::kDeviceTracingGaps, "Gaps in the record of device work",
      "What the device did in a gap is missing."},
+    {problem::kToolFailures, "Tools that could not run, or missed events",
+     "The trace itself lacks nothing by this."},
     {problem::kIncomplete, "Recordings that are still running or were cut short",
      "All that was written is read."},
     {problem::kDamagedBlocks, "Damaged blocks",

@@ -10,6 +10,15 @@ target_compile_definitions(weft-races PRIVATE TRACED_SIDE="$<TARGET_FILE:weft-ra
 target_link_options(weft-races PRIVATE -Wl,--wrap=mmap,--wrap=sched_getaffinity -rdynamic)
 add_dependencies(weft-races weft-races-traced)
 
+# The threads of src/tools, by their unit tests.
+if(WEFT_SANITIZE STREQUAL thread)
+  add_executable(weft-races-tools ../unit/tools_test.cpp)
+  find_package(GTest CONFIG REQUIRED)
+  target_link_libraries(weft-races-tools PRIVATE weft_tools weft_plugin_checks GTest::gtest_main)
+  target_compile_options(weft-races-tools PRIVATE -O0)
+  target_link_options(weft-races-tools PRIVATE -fsanitize=thread)
+endif()
+
 if(WEFT_SANITIZE STREQUAL thread)
   target_link_options(weft-probe PRIVATE -Wl,--wrap=mmap)
 endif()

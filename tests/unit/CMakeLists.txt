@@ -13,9 +13,11 @@ add_executable(weft-tests
   events_test.cpp
   files_test.cpp
   perfetto_test.cpp
+  tools_test.cpp
   windows_test.cpp)
 target_link_libraries(weft-tests PRIVATE
-  weft_analysis weft_collector weft_formats weft_test_support GTest::gmock GTest::gtest_main)
+  weft_analysis weft_collector weft_formats weft_test_support weft_tools
+  GTest::gmock GTest::gtest_main)
 target_compile_definitions(weft-tests PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(weft-tests)
 
