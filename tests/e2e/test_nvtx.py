@@ -3,6 +3,7 @@ import signal
 
 import pytest
 from support import ROOT
+from support.arguments import ARGUMENTS, arguments_by_event
 from support.needs import need_nvtx
 from support.trace import THREADS_OF_SLICES
 from support.waiting import wait_until
@@ -22,7 +23,58 @@ def test_push_and_pop_return_the_depth(weft, nvtx):
 
 
 def test_calls_with_payloads_pair_with_plain_ones(weft, nvtx):
-    weft.record(nvtx, "payloads").assert_holds({"outer": 1, "inner": 1, "(named by a payload)": 3})
+    weft.record(nvtx, "payloads").assert_holds({"outer": 1, "inner": 1, "(unnamed)": 3})
+
+
+def test_payloads_become_arguments(weft, build):
+    trace = weft.record(build("nvtx_payloads.c", *need_nvtx()))
+    reduction = {"Size _bytes_": 4096, "Operation": "Max"}
+    expected = {
+        "UNSIGNED_INT64": {"payload": 2**40},
+        "INT64": {"payload": -(2**40)},
+        "DOUBLE": {"payload": 0.1},
+        "UNSIGNED_INT32": {"payload": 4_000_000_000},
+        "INT32": {"payload": -7},
+        "FLOAT": {"payload": 1.5},
+        "at push": reduction,
+        "at pop": reduction,
+        "cut short": {"Size _bytes_": 4096},
+        "pushed": {"step": 1, "message": "done"},
+        "started": {"step": 1, "message": "done"},
+        "bad handle": {"step": 1},
+        "static": {
+            "tag": "abc",
+            "points_0__x": 1,
+            "points_0__y": -1,
+            "points_1__x": 2,
+            "points_1__y": -2,
+            "access": "read|write",
+            "other": 5,
+            "either_real": 2.5,
+            "precise": 0.25,
+            "half": -2.5,
+            "brain": 3,
+            "utf16": "é😀",
+            "wide": -3,
+        },
+        "dynamic": {"word": "hi", "ended_0_": 5, "last": "世"}
+        | {f"cells_{index}_": index + 1 for index in range(4)},
+        "several": {
+            "payload_0_": 2,
+            "values_0_": 0.5,
+            "values_1_": 1.5,
+            "payload_6_": "text",
+            "inside": "inside",
+            "copied": "copied",
+            "from_base": "tail",
+            "from_here": "ail",
+        },
+    }
+    trace.assert_holds(dict.fromkeys([*expected, "done", "overriding"], 1))
+    in_third = {row["name"] for row in trace.stats() if row["category"] == "third"}
+    assert in_third == {"pushed", "started", "bad handle"}
+    # Perfetto turns the dots and brackets of a key into underscores.
+    assert arguments_by_event(*trace.in_perfetto(ARGUMENTS)) == expected
 
 
 def test_unmatched_ends_close_nothing_and_are_counted(weft, nvtx):

@@ -24,3 +24,10 @@ gtest_discover_tests(weft-tests)
 # Optimising these would take longer than running them.
 target_compile_options(weft_test_support PRIVATE -O0)
 target_compile_options(weft-tests PRIVATE -O0)
+
+# The probe hides its symbols, so the decoder of NVTX payloads is compiled once more.
+set(nvtx ${PROJECT_SOURCE_DIR}/src/adapters/nvtx)
+target_sources(weft-tests PRIVATE nvtx_payload_test.cpp ${nvtx}/payload_decoder.cpp
+  ${nvtx}/payload_types.cpp ${nvtx}/registry.cpp ${PROJECT_SOURCE_DIR}/src/probe/intern.cpp)
+weft_expose_headers(weft-tests PRIVATE adapters)
+weft_expose_headers(weft-tests PRIVATE probe)

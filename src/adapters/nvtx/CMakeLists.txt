@@ -1,1 +1,2 @@
-target_sources(weft-probe PRIVATE domain.cpp injection.cpp)
+target_sources(weft-probe PRIVATE
+  domain.cpp injection.cpp payload_decoder.cpp payload_types.cpp registry.cpp)

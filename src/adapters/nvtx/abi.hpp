@@ -10,14 +10,25 @@ namespace weft::nvtx {
 
 enum class MessageType : int32_t { kNone = 0, kAscii = 1, kWide = 2, kRegistered = 3 };
 
+enum class PayloadType : int32_t {
+  kNone = 0,
+  kUint64,
+  kInt64,
+  kDouble,
+  kUint32,
+  kInt32,
+  kFloat,
+  kExtended = static_cast<int32_t>(0xdfbd0009),  // the address of an array of PayloadData
+};
+
 struct EventAttributes {
   uint16_t version;
   uint16_t size;
   uint32_t category;
   int32_t color_type;
   uint32_t color;
-  int32_t payload_type;
-  int32_t reserved;
+  PayloadType payload_type;
+  int32_t payload_count;
   uint64_t payload;
   MessageType message_type;
   const void* message;
@@ -87,6 +98,14 @@ struct Extension {
   size_t segment_count;
   ExtensionSegment* segments;
 };
-enum class PayloadCall : unsigned { kMark = 2, kRangePush, kRangePop, kRangeStart, kRangeEnd };
+enum class PayloadCall : unsigned {
+  kRegisterSchema,
+  kRegisterEnum,
+  kMark,
+  kRangePush,
+  kRangePop,
+  kRangeStart,
+  kRangeEnd
+};
 
 }  // namespace weft::nvtx

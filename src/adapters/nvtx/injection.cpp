@@ -5,6 +5,9 @@
 #include "adapters/nvtx/abi.hpp"
 #include "adapters/nvtx/domain.hpp"
 #include "adapters/nvtx/name.hpp"
+#include "adapters/nvtx/payload_decoder.hpp"
+#include "adapters/nvtx/payload_types.hpp"
+#include "adapters/nvtx/registry.hpp"
 #include "probe/intern.hpp"
 #include "probe/quick.hpp"
 
@@ -17,18 +20,21 @@ Domain& domain_or_default(Domain* domain) { return domain != nullptr ? *domain :
 
 // What can be done with a name.
 struct Mark {
-  static void record(const Domain& domain, const Labels& labels, std::string_view name) {
-    probe::mark_named(domain.lane(), labels.mark, name);
+  static void record(const Domain& domain, const Labels& labels, std::string_view name,
+                     probe::Arguments arguments = {}) {
+    probe::mark_named(domain.lane(), labels.mark, name, arguments);
   }
 };
 struct Push {
-  static int record(const Domain& domain, const Labels& labels, std::string_view name) {
-    return probe::begin_named(domain.lane(), labels.range, name);
+  static int record(const Domain& domain, const Labels& labels, std::string_view name,
+                    probe::Arguments arguments = {}) {
+    return probe::begin_named(domain.lane(), labels.range, name, arguments);
   }
 };
 struct Start {
-  static uint64_t record(const Domain& /*domain*/, const Labels& labels, std::string_view name) {
-    return probe::start_named(labels.span, name);
+  static uint64_t record(const Domain& /*domain*/, const Labels& labels, std::string_view name,
+                         probe::Arguments arguments = {}) {
+    return probe::start_named(labels.span, name, arguments);
   }
 };
 
@@ -38,25 +44,51 @@ auto with_text(const Char* text) {
   return Action::record(default_domain, default_domain.labels(0), Name<Char>(text).text());
 }
 
+// Calls `use` with the message.
+template <class Use>
+auto with_message(const EventAttributes& attributes, Use use) {
+  const void* message = attributes.message;
+  switch (message != nullptr ? attributes.message_type : MessageType::kNone) {
+    case MessageType::kAscii:
+      return use(static_cast<const char*>(message));
+    case MessageType::kWide:
+      return use(Name<wchar_t>(static_cast<const wchar_t*>(message)).text());
+    case MessageType::kRegistered:
+      return use(static_cast<const probe::Interned*>(message)->text);
+    default:
+      return use("");
+  }
+}
+
+// What payloads give takes precedence over the other attributes.
+template <class Action>
+auto record_decoded(const Domain& domain, const DecodedPayloads& decoded, uint32_t category,
+                    std::string_view name) {
+  return Action::record(domain, domain.labels(decoded.category.value_or(category)),
+                        decoded.message.value_or(name), decoded.arguments());
+}
+
+// Out of line, so that events with no payload go without its large stack frame.
+template <class Action>
+[[gnu::noinline]] auto with_attached_payload(const Domain& domain,
+                                             const EventAttributes& attributes) {
+  DecodedPayloads decoded;
+  decode_attached(&domain, attributes, decoded);
+  return with_message(attributes, [&](std::string_view name) {
+    return record_decoded<Action>(domain, decoded, attributes.category, name);
+  });
+}
+
 template <class Action>
 auto in_domain(Domain* handle, const EventAttributes* attributes) {
   const Domain& domain = domain_or_default(handle);
-  if (attributes == nullptr || attributes->message == nullptr) {
-    return Action::record(domain, domain.labels(0), "");
+  if (attributes == nullptr) return Action::record(domain, domain.labels(0), "");
+  if (attributes->payload_type != PayloadType::kNone) {
+    return with_attached_payload<Action>(domain, *attributes);
   }
-  const Labels& labels = domain.labels(attributes->category);
-  const void* message = attributes->message;
-  switch (attributes->message_type) {
-    case MessageType::kAscii:
-      return Action::record(domain, labels, static_cast<const char*>(message));
-    case MessageType::kWide:
-      return Action::record(domain, labels,
-                            Name<wchar_t>(static_cast<const wchar_t*>(message)).text());
-    case MessageType::kRegistered:
-      return Action::record(domain, labels, static_cast<const probe::Interned*>(message)->text);
-    default:
-      return Action::record(domain, labels, "");
-  }
+  return with_message(*attributes, [&](std::string_view name) {
+    return Action::record(domain, domain.labels(attributes->category), name);
+  });
 }
 
 template <class Action>
@@ -72,19 +104,36 @@ int pop_in_domain(Domain* domain) { return probe::quick::pop(domain_or_default(d
 void stop(uint64_t id) { probe::stop(id); }
 void stop_in_domain(Domain* /*domain*/, uint64_t id) { probe::stop(id); }
 
-// Payloads are not decoded, but their ranges must be there: NCCL, for one, pushes the plain way and
-// pops with a payload.
 template <class Action>
-auto with_payloads(Domain* handle, const void* /*payloads*/, size_t /*count*/) {
+auto with_payloads(Domain* handle, const PayloadData* payloads, size_t count) {
   const Domain& domain = domain_or_default(handle);
-  return Action::record(domain, domain.labels(0), "(named by a payload)");
+  DecodedPayloads decoded;
+  decode(&domain, payloads, count, decoded);
+  return record_decoded<Action>(domain, decoded, 0, "(unnamed)");
 }
-int pop_with_payloads(Domain* domain, const void* /*payloads*/, size_t /*count*/) {
-  return pop_in_domain(domain);
+
+// A range has its name by now, so a message at its end is one more argument.
+probe::Arguments arguments_of_end(const Domain& domain, const PayloadData* payloads, size_t count,
+                                  DecodedPayloads& decoded) {
+  decode(&domain, payloads, count, decoded);
+  if (decoded.message) decoded.add({"message", ValueType::kText, 0, *decoded.message});
+  return decoded.arguments();
 }
-void stop_with_payloads(Domain* /*domain*/, uint64_t id, const void* /*payloads*/,
-                        size_t /*count*/) {
-  probe::stop(id);
+
+int pop_with_payloads(Domain* handle, const PayloadData* payloads, size_t count) {
+  const Domain& domain = domain_or_default(handle);
+  DecodedPayloads decoded;
+  return probe::end(domain.lane(), arguments_of_end(domain, payloads, count, decoded));
+}
+
+void stop_with_payloads(Domain* handle, uint64_t id, const PayloadData* payloads, size_t count) {
+  DecodedPayloads decoded;
+  probe::stop(id, arguments_of_end(domain_or_default(handle), payloads, count, decoded));
+}
+
+template <class Description>
+uint64_t register_in_domain(Domain* handle, const Description* description) {
+  return description != nullptr ? register_type(&domain_or_default(handle), *description) : 0;
 }
 
 template <class Char>
@@ -93,8 +142,8 @@ Domain* create_domain(const Char* name) {
 }
 
 template <class Char>
-probe::Interned* register_string(Domain* /*domain*/, const Char* text) {
-  return probe::intern(Name<Char>(text).text());
+const probe::Interned* register_string_in_domain(Domain* /*domain*/, const Char* text) {
+  return register_string(Name<Char>(text).text());
 }
 
 template <class Char>
@@ -166,8 +215,8 @@ void fill(const CallbackTables& tables) {
       .set(DomainCall::kRangePop, &pop_in_domain)
       .set(DomainCall::kNameCategoryA, &name_category_in_domain<char>)
       .set(DomainCall::kNameCategoryW, &name_category_in_domain<wchar_t>)
-      .set(DomainCall::kRegisterStringA, &register_string<char>)
-      .set(DomainCall::kRegisterStringW, &register_string<wchar_t>)
+      .set(DomainCall::kRegisterStringA, &register_string_in_domain<char>)
+      .set(DomainCall::kRegisterStringW, &register_string_in_domain<wchar_t>)
       .set(DomainCall::kCreateA, &create_domain<char>)
       .set(DomainCall::kCreateW, &create_domain<wchar_t>);
   Table<CudaDriverCall>(tables, Module::kCudaDriver)
@@ -199,6 +248,8 @@ extern "C" WEFT_EXPORT int InitializeInjectionNvtxExtension(const Extension* ext
     const auto slot = static_cast<size_t>(call);
     if (slot < segment.slot_count) segment.slots[slot] = reinterpret_cast<Function>(function);
   };
+  set(PayloadCall::kRegisterSchema, &register_in_domain<SchemaDescription>);
+  set(PayloadCall::kRegisterEnum, &register_in_domain<EnumDescription>);
   set(PayloadCall::kMark, &with_payloads<Mark>);
   set(PayloadCall::kRangePush, &with_payloads<Push>);
   set(PayloadCall::kRangePop, &pop_with_payloads);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstdlib>
 #include <cwchar>
 #include <string_view>
@@ -9,6 +10,17 @@
 #include "probe/guards.hpp"
 
 namespace weft::nvtx {
+
+// Returns how many bytes it wrote, which is at most four.
+inline size_t write_utf8(uint32_t code, char* out) {
+  constexpr std::array<uint32_t, 4> kLeads = {0x00, 0xc0, 0xe0, 0xf0};
+  code = std::min<uint32_t>(code, 0x10ffff);
+  const int trailing = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
+  *out++ = static_cast<char>(kLeads[trailing] | code >> (6 * trailing));
+  for (int left = trailing; left-- > 0;)
+    *out++ = static_cast<char>(0x80 | (code >> (6 * left) & 63));
+  return 1 + trailing;
+}
 
 // A name as UTF-8, from either of the two forms that NVTX takes. Null is the empty name.
 template <class Char>
@@ -35,7 +47,7 @@ class Name<wchar_t> {
       bytes_ = static_cast<char*>(malloc(4 * wide.size()));
       if (bytes_ == nullptr) return;
     }
-    for (const wchar_t character : wide) append(std::min<uint32_t>(character, 0x10ffff));
+    for (const wchar_t character : wide) size_ += write_utf8(character, bytes_ + size_);
   }
   Name(const Name&) = delete;
   Name& operator=(const Name&) = delete;
@@ -46,14 +58,6 @@ class Name<wchar_t> {
   [[nodiscard]] std::string_view text() const { return {bytes_, size_}; }
 
  private:
-  void append(uint32_t code) {
-    constexpr std::array<uint32_t, 4> kLeads = {0x00, 0xc0, 0xe0, 0xf0};
-    int trailing = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
-    bytes_[size_++] = static_cast<char>(kLeads[trailing] | code >> (6 * trailing));
-    while (trailing-- > 0)
-      bytes_[size_++] = static_cast<char>(0x80 | (code >> (6 * trailing) & 63));
-  }
-
   std::array<char, 256> small_;
   char* bytes_ = small_.data();
   size_t size_ = 0;
