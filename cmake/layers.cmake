@@ -17,13 +17,17 @@ endfunction()
 
 # A library that is loaded into the traced program. It needs libc alone, and is never unloaded.
 function(weft_plugin target)
-  add_library(${target} SHARED ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" DESTINATION "")
+  if(NOT arg_DESTINATION)
+    set(arg_DESTINATION ${WEFT_PLUGIN_DIR})
+  endif()
+  add_library(${target} SHARED ${arg_UNPARSED_ARGUMENTS})
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-plt)
   target_link_options(${target} PRIVATE
     -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,--as-needed,-z,defs,-z,now,-z,nodelete)
   target_link_libraries(${target} PRIVATE weft_plugin_checks Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WEFT_PLUGIN_DIR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_DESTINATION}
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
-  install(TARGETS ${target} LIBRARY DESTINATION ${WEFT_PLUGIN_DIR})
+  install(TARGETS ${target} LIBRARY DESTINATION ${arg_DESTINATION})
 endfunction()
