@@ -25,6 +25,7 @@ include(cmake/layers.cmake)
 foreach(layer base trace analysis formats wire probe adapters tools collector cli)
   add_subdirectory(src/${layer})
 endforeach()
+add_subdirectory(python)
 add_subdirectory(examples)
 install(DIRECTORY include/weft TYPE INCLUDE)
 

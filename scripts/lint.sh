@@ -31,7 +31,7 @@ sort_files_by_language() {
     case $file in
       *.c | *.h | *.cpp | *.hpp | *.cu) native_files+=("$file") ;;
       tests/*.py) python_files+=("$file") ;;
-      *.py) python_files+=("$file") typed_python_files+=("$file") ;;
+      *.py | *.pyi) python_files+=("$file") typed_python_files+=("$file") ;;
       *.sh | dev | .ci/run) shell_files+=("$file") ;;
       *.js | *.mjs) javascript_files+=("$file") ;;
     esac
@@ -60,11 +60,11 @@ check() {
 }
 
 # Each folder of scripts is a program of its own, and their module names repeat. The soak
-# benchmark also uses those of bench/cpu.
+# benchmark also uses those of bench/cpu, and any may import weft.
 mypy_by_folder() {
   local folder status=0
   while IFS= read -r folder; do
-    MYPYPATH=bench/cpu mypy --cache-dir "build/mypy/$folder" "$folder"/*.py || status=1
+    MYPYPATH=bench/cpu:python mypy --cache-dir "build/mypy/$folder" "$folder"/*.py || status=1
   done < <(dirname "$@" | sort -u)
   return "$status"
 }

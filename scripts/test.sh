@@ -25,7 +25,8 @@ suite_unprivileged() (
   fi
   copy=$(mktemp -d /tmp/weft-unprivileged-XXXXXX) || exit 1
   trap 'rm -rf "$copy"' EXIT
-  tar -c --ignore-failed-read --warning=no-failed-read pyproject.toml examples include src tests \
+  tar -c --ignore-failed-read --warning=no-failed-read CMakeLists.txt LICENSE pyproject.toml \
+    examples include python src tests \
     build/{bin,lib,tests/cuda} .deps/{cuda,cupti,perfetto}/. | tar -x -C "$copy" || exit 1
   mkdir "$copy/tmp" && chown -R nobody: "$copy" && cd "$copy" || exit 1
   # Each of these may point into the checkout.
@@ -96,6 +97,7 @@ run_tests() {
   need_for_build
   need_for_unit_tests
   need python3-pytest has_python_module pytest
+  need python3-pip has_python_module pip
   install_needed
   if [[ -d $deps_dir/perfetto ]]; then
     export WEFT_PERFETTO_DIR=${WEFT_PERFETTO_DIR:-$deps_dir/perfetto}

@@ -4,4 +4,5 @@ weft_expose_headers(weft-probe PRIVATE adapters)
 
 add_subdirectory(cuda)
 add_subdirectory(nvtx)
+add_subdirectory(python)
 add_subdirectory(roctx)

@@ -1,0 +1,5 @@
+if(TARGET weft_python_headers)
+  target_sources(weft-probe PRIVATE detect.cpp)
+  weft_plugin(weft-python offer_package.cpp)
+  target_link_libraries(weft-python PRIVATE weft_python_headers)
+endif()
