@@ -6,8 +6,10 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from errors import BenchError, MissingPeerError
+from programs import ROOT
 from workbench import Run, Word, Workbench, bytes_under
 
 
@@ -27,6 +29,28 @@ class Nsys:
         run = self._bench.run("nsys", "profile", *options, "-o", report, *workload)
         if report.stat().st_size < run.ranges:
             raise BenchError(f"nsys's report is too small to hold {run.ranges} ranges")
+        return run
+
+
+def python_with_peers() -> Path:
+    python = ROOT / ".deps/python-peers/bin/python"
+    if not python.exists():
+        raise MissingPeerError("nvtx and VizTracer are not installed; ./dev bench does that")
+    return python
+
+
+class VizTracer:
+    """Records only what the program marks, and no other calls."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+
+    def record(self, python: Word, *script: Word) -> Run:
+        output = self._bench.fresh_path("viztracer.json")
+        options = ["--quiet", "--log_sparse", "-o", str(output)]
+        run = self._bench.run(python, "-m", "viztracer", *options, "--", *script)
+        if output.stat().st_size < 50 * run.ranges:
+            raise BenchError(f"VizTracer's trace is too small to hold {run.ranges} ranges")
         return run
 
 

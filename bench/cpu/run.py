@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import footprint
+import python_cost
 import range_cost
 import reading
 import steering
@@ -31,6 +32,7 @@ PARTS = {
     "annotations": steering.other_annotations,
     "windows": steering.window_edges,
     "push-pop": range_cost.push_and_pop,
+    "python": python_cost.ranges,
     "bytes": footprint.trace_size,
     "start-up": footprint.start_up,
     "memory": footprint.collector_memory,

@@ -49,7 +49,7 @@ def window_edges(bench: Workbench, weft: Weft, board: Scoreboard) -> None:
         window = f"{WINDOW_MS}ms:{WINDOW_MS}ms:{WINDOWS}:{clock}"
         seconds = 2 * WINDOWS * WINDOW_MS / 1000 + 0.1
         run = weft.record_with_summary(
-            bench.programs.named("edges"), number, seconds, options=["--window", window]
+            bench.programs.named("edges"), number, str(seconds), options=["--window", window]
         )
         tick, *edges = map(float, run.stdout.split())
         if len(edges) != 2 * WINDOWS:

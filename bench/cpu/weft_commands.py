@@ -17,6 +17,7 @@ class Weft:
         self._binary = binary
         self.trace = bench.scratch / "trace.weft"
         """The latest recording, which the reading commands read."""
+        self.python_path = binary.parents[1] / "lib/weft/python"
         self.events = 0
         self._ranges = 0
 
