@@ -65,30 +65,25 @@ bool Courier::wait_while_it_progresses(const auto& is_met) {
   return true;
 }
 
-bool Courier::send(const Context& context, Parcel* parcel, bool may_wait) {
-  Buffer& buffer = mailboxes_[context.index].buffer;
+bool Courier::make_room(const Context& context, bool may_wait) {
+  const Buffer& buffer = mailboxes_[context.index].buffer;
   const auto has_room = [&] { return !buffer.is_full(context) || !holds_up_; };
-  const auto gets_room = [&] {
-    if (context.options.discards != 0) return false;
-    return may_wait ? wait_while_it_progresses(has_room) : stalled_at_ != batches_;
-  };
-  if (parcel == nullptr || (!has_room() && !gets_room())) {
-    deallocate(parcel);
-    buffer.count_dropped();
-    return false;
-  }
-  buffer.add(parcel);
+  if (has_room()) return true;
+  if (context.options.discards != 0) return false;
+  return may_wait ? wait_while_it_progresses(has_room) : stalled_at_ != batches_;
+}
+
+void Courier::send(const Context& context, Item* item) {
+  Buffer& buffer = mailboxes_[context.index].buffer;
+  buffer.add(item);
   if (buffer.is_due(context)) wake();
-  return true;
 }
 
 void Courier::send_retirement(const Context& context, uint64_t id) {
   auto* item = create<Item>();
   if (item == nullptr) return report("there was no memory to retire an id");
   item->retired_id = id;
-  Buffer& buffer = mailboxes_[context.index].buffer;
-  buffer.add(item);
-  if (buffer.is_due(context)) wake();
+  send(context, item);
 }
 
 bool Courier::flush(const Context& context) {

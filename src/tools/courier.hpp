@@ -23,9 +23,10 @@ class Courier {
   // Whether the caller is any tool's background thread.
   static bool is_calling();
 
-  // Takes the parcel, which may be null for lack of memory. Returns false if it was dropped. A
-  // caller that may not wait overfills a lossless buffer.
-  bool send(const Context& context, Parcel* parcel, bool may_wait);
+  // Whether to send a record or drop it. A caller that may not wait overfills a lossless buffer.
+  bool make_room(const Context& context, bool may_wait);
+  void send(const Context& context, Item* item);
+  void count_dropped(const Context& context) { mailboxes_[context.index].buffer.count_dropped(); }
   void send_retirement(const Context& context, uint64_t id);
   bool flush(const Context& context);
   void look_at_windows() { work_.announce(); }

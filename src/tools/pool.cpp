@@ -54,7 +54,9 @@ class FreeList {
   Header* pop() {
     for (uint64_t head = head_; static_cast<uint32_t>(head) != 0;) {
       Header* block = block_numbered(static_cast<uint32_t>(head));
-      if (head_.compare_exchange_weak(head, changed(head, block->next))) return block;
+      const uint32_t next = block->next;
+      __builtin_prefetch(block_numbered(next), 1);  // Another core has had it last.
+      if (head_.compare_exchange_weak(head, changed(head, next))) return block;
     }
     return nullptr;
   }

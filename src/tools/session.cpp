@@ -27,14 +27,18 @@ class Uncancellable {
   int before_ = 0;
 };
 
-// For those that have just seen a record with these ids.
-void note_seen(std::atomic<Audience> Call::* how, Audience audience, Call* call, Call* parent) {
-  for (Call* seen : {call, parent}) {
+// For those that are shown a record with the call's ids.
+void note_seen(std::atomic<Audience> Call::* how, Audience audience, Call& call) {
+  for (Call* seen : {&call, call.parent}) {
     if (seen != nullptr && (audience & ~(seen->*how).load()) != 0) seen->*how |= audience;
   }
 }
 
-uint64_t id_of(const Call* call) { return call != nullptr ? call->id : 0; }
+void give_ids(weft_tool_record& record, const Call& call) {
+  record.id = call.id;
+  record.parent_id = call.parent != nullptr ? call.parent->id : 0;
+  record.thread = call.thread;
+}
 
 uint32_t narrow(uint64_t number) { return std::min<uint64_t>(number, WEFT_TOOL_NONE); }
 
@@ -81,29 +85,19 @@ Session::Session(const Roster& roster, uint64_t first_id, uint64_t patience_mill
 // What a tool does on its background thread would otherwise feed that thread without end.
 Audience Session::listening() const { return Courier::is_calling() ? 0 : roster_->started(); }
 
-Call* Session::enter(const Visit& visit, const Seen* event, weft_tool_kind kind, bool is_parent) {
-  couriers_.note_event();
-  ProgramThread& thread = *visit.thread;
-  const bool is_instant = kind == WEFT_TOOL_MARK || kind == WEFT_TOOL_COUNTER;
-  const Audience started = event != nullptr ? listening() : 0;
-  const Audience able = roster_->with_records | (visit.is_nested ? 0 : roster_->with_callbacks);
-  weft_tool_record record{};
-  Audience audience = started & able;
-  if (audience != 0) {
-    record = outline(*event, kind);
-    audience = roster_->selecting(audience, event->label->schema.category, name_of(*event),
-                                  operation(record.operation));
-  }
-  if (is_instant && audience == 0) return nullptr;
+// Narrows the audience to those that select the event.
+weft_tool_record Session::select(Audience& audience, const Seen& event, weft_tool_kind kind) const {
+  const weft_tool_record record = outline(event, kind);
+  audience = roster_->selecting(audience, event.label->schema.category, name_of(event),
+                                operation(record.operation));
+  return record;
+}
 
+Call* Session::new_call(const ProgramThread& thread, bool has_id) {
   auto* call = create<Call>(roster_->context_count() * sizeof(Call::ForContext));
-  const auto no_id = [](const Context&) { return uint64_t{0}; };
-  if (call == nullptr) {
-    send(audience & roster_->with_records, nullptr, no_id, false);  // which counts it as dropped
-    return nullptr;
-  }
+  if (call == nullptr) return nullptr;
   call->session = this;
-  call->id = is_instant ? 0 : ++last_id_;
+  call->id = has_id ? ++last_id_ : 0;
   call->thread = thread.id;
   call->context_count = roster_->context_count();
   std::ranges::fill(call->for_contexts(), Call::ForContext{});
@@ -111,34 +105,54 @@ Call* Session::enter(const Visit& visit, const Seen* event, weft_tool_kind kind,
   call->holds.store(1, std::memory_order_relaxed);
   call->parent = thread.innermost;
   if (call->parent != nullptr) ++call->parent->holds;
-  call->started = started;
-  call->awaiting = audience & roster_->with_records;
+  list(call);
+  return call;
+}
+
+// Any event of the program's own threads gets a Call, though that of an instant or a span has no
+// id.
+Call* Session::enter(const Visit& visit, const Seen* event, weft_tool_kind kind, bool is_parent) {
+  couriers_.note_event();
+  const bool has_id = kind == WEFT_TOOL_CALL || kind == WEFT_TOOL_RANGE;
+  const Audience started = event != nullptr ? listening() : 0;
+  const Audience callable = visit.is_nested || kind == WEFT_TOOL_SPAN ? 0 : roster_->with_callbacks;
+  Audience audience = started & (roster_->with_records | callable);
+  weft_tool_record record = audience != 0 ? select(audience, *event, kind) : weft_tool_record{};
+  if (!has_id && audience == 0) return nullptr;
+
+  Call* call = new_call(*visit.thread, has_id);
+  Audience awaiting = audience & roster_->with_records;
+  if (call == nullptr) {
+    Parcel* none = nullptr;
+    send(awaiting, none, nullptr, false);  // which counts it as dropped
+    return nullptr;
+  }
   if (audience != 0) {
-    record.id = call->id;
-    record.parent_id = id_of(call->parent);
-    record.thread = call->thread;
+    give_ids(record, *call);
     record.start = now();
-    record.end = is_instant ? record.start : 0;
+    record.end = has_id ? 0 : record.start;
     call->parcel = pack(record, *event);
   }
-  list(call);
-  if (is_parent) thread.open(*call);
-
-  if (call->parcel != nullptr && !visit.is_nested && (audience & roster_->with_callbacks) != 0) {
-    const Uncancellable uncancellable;
-    call->entered = audience & roster_->with_callbacks;
-    note_seen(&Call::called_with_id, call->entered, call, call->parent);
-    roster_->for_each(call->entered, [&](const Context& context) {
-      if (context.options.on_enter == nullptr) return;
-      call->parcel->record.tool_id = top_tool_id(context);
-      context.options.on_enter(context.options.data, &call->parcel->record,
-                               &call->for_contexts()[context.index].note);
-    });
-  }
+  call->started = started;
+  call->awaiting = awaiting;
+  if (is_parent) visit.thread->open(*call);
+  if (call->parcel != nullptr && (audience & callable) != 0) announce(*call, audience & callable);
   roster_->for_each(started, [&](const Context& context) {
     call->for_contexts()[context.index].tool_id = top_tool_id(context);
   });
   return call;
+}
+
+void Session::announce(Call& call, Audience audience) const {
+  const Uncancellable uncancellable;
+  call.entered = audience;
+  note_seen(&Call::called_with_id, audience, call);
+  roster_->for_each(audience, [&](const Context& context) {
+    if (context.options.on_enter == nullptr) return;
+    call.parcel->record.tool_id = top_tool_id(context);
+    context.options.on_enter(context.options.data, &call.parcel->record,
+                             &call.for_contexts()[context.index].note);
+  });
 }
 
 void Session::leave(const Visit& visit, Call& call, const Seen* how) {
@@ -152,30 +166,27 @@ void Session::leave(const Visit& visit, Call& call, const Seen* how) {
       context.options.on_exit(context.options.data, &call.parcel->record, &own.note);
     });
   }
-  if (!is_swept_) send_record(call, std::exchange(call.parcel, nullptr), !visit.is_nested);
+  if (!is_swept_) send(call.awaiting, call.parcel, &call, !visit.is_nested);
 }
 
-void Session::send_record(Call& call, Parcel* parcel, bool may_wait) {
-  const auto tool_id_of = [&](const Context& context) {
-    return call.for_contexts()[context.index].tool_id;
-  };
-  const Audience sent = send(std::exchange(call.awaiting, 0), parcel, tool_id_of, may_wait);
-  note_seen(&Call::sent_id, sent, &call, call.parent);
-}
-
-// Takes the parcel, and returns those that will get it.
-Audience Session::send(Audience audience, Parcel* parcel, const auto& tool_id_of, bool may_wait) {
-  Audience sent = 0;
-  Audience rest = audience;
+// Takes the parcel, which is null if memory ran out. It and the audience are kept up to date, so
+// that the sweep can go on from here.
+void Session::send(Audience& audience, Parcel*& parcel, Call* call, bool may_wait) {
   roster_->for_each(audience, [&](const Context& context) {
-    rest &= ~only(context);
-    Parcel* own =
-        rest != 0 && parcel != nullptr ? copy(parcel->record) : std::exchange(parcel, nullptr);
-    if (own != nullptr) own->record.tool_id = tool_id_of(context);
-    if (couriers_.of(context).send(context, own, may_wait)) sent |= only(context);
+    Courier& courier = couriers_.of(context);
+    Parcel* own = nullptr;
+    if (parcel != nullptr && courier.make_room(context, may_wait)) {
+      own = audience != only(context) ? copy(parcel->record) : std::exchange(parcel, nullptr);
+    }
+    audience &= ~only(context);
+    if (own == nullptr) return courier.count_dropped(context);
+    if (call != nullptr) {
+      own->record.tool_id = call->for_contexts()[context.index].tool_id;
+      note_seen(&Call::sent_id, only(context), *call);
+    }
+    courier.send(context, own);
   });
-  deallocate(parcel);
-  return sent;
+  deallocate(std::exchange(parcel, nullptr));
 }
 
 void Session::drop_use(const Visit& visit, Call* call) {
@@ -269,43 +280,35 @@ void Session::stop(uint64_t key, const Seen& how) {
 }
 
 void Session::span(const Seen& event, const wire::SpanPlace& place) {
-  // That one only says what a queue is stuck on, and the work's own record follows.
-  if (event.label->schema.role == Role::kUnfinishedSpan) return;
   const Visit visit(*this);
   if (!visit) return;
-  couriers_.note_event();
-  const bool is_work = place.clock == wire::Clock::kRealtime;
-  const uint64_t link = link_of(event, ValueType::kLinkIn);
-  Call* call = link != 0 ? launches_.use(link) : nullptr;
+  if (place.clock == wire::Clock::kRealtime) return pass_on_work(visit, event, place);
+  Call* call = enter(visit, &event, WEFT_TOOL_SPAN, false);
+  if (call == nullptr) return;
+  if (call->parcel != nullptr) {
+    call->parcel->record.start = place.start;
+    call->parcel->record.end = place.end;
+  }
+  send(call->awaiting, call->parcel, call, !visit.is_nested);
+  drop_use(visit, call);
+}
 
+void Session::pass_on_work(const Visit& visit, const Seen& event, const wire::SpanPlace& place) {
+  // That one only says what a queue is stuck on, and the work's own record follows.
+  if (event.label->schema.role == Role::kUnfinishedSpan) return;
+  couriers_.note_event();
+  Call* call = launches_.use(link_of(event, ValueType::kLinkIn));
   Audience audience = (call != nullptr ? call->started : listening()) & roster_->with_records;
+  weft_tool_record record = select(audience, event, WEFT_TOOL_WORK);
   if (audience != 0) {
-    weft_tool_record record = outline(event, is_work ? WEFT_TOOL_WORK : WEFT_TOOL_SPAN);
-    audience = roster_->selecting(audience, event.label->schema.category, name_of(event),
-                                  operation(record.operation));
-    const uint64_t offset = is_work ? device_clock_.offset() : 0;
+    const uint64_t offset = device_clock_.offset();
     record.start = place.start - offset;
     record.end = place.end - offset;
-    Call* parent = nullptr;
-    if (is_work) {
-      record.device = narrow(place.device);
-      record.queue = narrow(place.queue);
-    } else {
-      record.thread = visit.thread->id;
-      parent = visit.thread->innermost;
-    }
-    if (call != nullptr) {
-      record.thread = call->thread;
-      parent = call->parent;
-    }
-    record.id = id_of(call);
-    record.parent_id = id_of(parent);
-    const auto tool_id_of = [&](const Context& context) {
-      if (call != nullptr) return call->for_contexts()[context.index].tool_id;
-      return is_work ? 0 : top_tool_id(context);
-    };
-    Parcel* parcel = audience != 0 ? pack(record, event) : nullptr;
-    note_seen(&Call::sent_id, send(audience, parcel, tool_id_of, !visit.is_nested), call, parent);
+    record.device = narrow(place.device);
+    record.queue = narrow(place.queue);
+    if (call != nullptr) give_ids(record, *call);
+    Parcel* parcel = pack(record, event);
+    send(audience, parcel, call, !visit.is_nested);
   }
   drop_use(visit, call);
 }
@@ -368,7 +371,7 @@ void Session::sweep() {
     if (call.awaiting == 0) return;
     Parcel* parcel = call.parcel != nullptr ? copy(call.parcel->record) : nullptr;
     if (parcel != nullptr && parcel->record.end == 0) complete(parcel, nullptr, now());
-    send_record(call, parcel, false);
+    send(call.awaiting, parcel, &call, false);
   });
   for_each_call([&](Call& call) { retire(call, false); });
 }

@@ -39,10 +39,13 @@ class Session {
   class Visit;
 
   [[nodiscard]] Audience listening() const;
+  weft_tool_record select(Audience& audience, const probe::Seen& event, weft_tool_kind kind) const;
+  Call* new_call(const ProgramThread& thread, bool has_id);
   Call* enter(const Visit& visit, const probe::Seen* event, weft_tool_kind kind, bool is_parent);
+  void announce(Call& call, Audience audience) const;
   void leave(const Visit& visit, Call& call, const probe::Seen* how);
-  void send_record(Call& call, Parcel* parcel, bool may_wait);
-  Audience send(Audience audience, Parcel* parcel, const auto& tool_id_of, bool may_wait);
+  void pass_on_work(const Visit& visit, const probe::Seen& event, const wire::SpanPlace& place);
+  void send(Audience& audience, Parcel*& parcel, Call* call, bool may_wait);
   void drop_use(const Visit& visit, Call* call);
   void drop_hold(const Visit& visit, Call* call);
   void retire(Call& call, bool may_call);
