@@ -3,7 +3,7 @@ weft_layer(collector
     arena.cpp arena_reader.cpp arguments.cpp clocks.cpp collector.cpp control_socket.cpp
     environment.cpp job.cpp named_ranges.cpp switchboard.cpp triggers.cpp windows.cpp
     label_cache.cpp launchers.cpp listener.cpp
-    output_folder.cpp proc_files.cpp program.cpp pytorch_names.cpp record.cpp signal_witness.cpp
+    output_folder.cpp proc_files.cpp program.cpp record.cpp signal_witness.cpp
     span_batch.cpp spool.cpp started_ranges.cpp stream_decoder.cpp traced_process.cpp
   USES weft_trace weft_wire)
 target_compile_definitions(weft_collector PRIVATE

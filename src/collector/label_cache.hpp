@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "base/pytorch_names.hpp"
 #include "collector/arguments.hpp"
-#include "collector/pytorch_names.hpp"
 #include "collector/triggers.hpp"
 #include "trace/writer.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "base/vocabulary.hpp"
 
-namespace weft::collector {
+namespace weft {
 
 // PyTorch writes ids into the names of its ranges: "aten::copy_, seq = 7, op_id = 993182" and
 // "ProfilerStep#12". Taken out and kept as attributes, they let such ranges group under one name.
@@ -34,4 +34,4 @@ struct PyTorchName {
 // Returns nothing for any other name, and so for one that only starts like PyTorch's.
 std::optional<PyTorchName> parse_pytorch_name(std::string_view full);
 
-}  // namespace weft::collector
+}  // namespace weft

@@ -1,8 +1,8 @@
-#include "collector/pytorch_names.hpp"
+#include "base/pytorch_names.hpp"
 
 #include <charconv>
 
-namespace weft::collector {
+namespace weft {
 namespace {
 
 constexpr std::string_view kStepPrefix = "ProfilerStep#";
@@ -73,4 +73,4 @@ std::optional<PyTorchName> parse_pytorch_name(std::string_view full) {
   return parsed;
 }
 
-}  // namespace weft::collector
+}  // namespace weft
