@@ -209,14 +209,23 @@ bool StreamDecoder::span(const Record& record) {
     last_queue_ = {place.device, place.queue};
     last_queue_track_ = &process_->queue_track(place.device, place.queue);
   }
-  if (!record.text.empty()) label = worker_->labels.get(*label->schema, record.text);
+  const bool is_stuck = label->schema->role == Role::kUnfinishedSpan;
+  if (is_stuck) arguments_.clear();
+  if (!record.text.empty() || !arguments_.empty()) {
+    label = worker_->labels.get(*label->schema, record.text, arguments_);
+  }
   const trace::ClockId clock = worker_->clocks->id(place.clock);
-  const auto values = record.values.subspan(wire::kSpanPlaceWords);
-  if (label->schema->role == Role::kUnfinishedSpan) {
+  auto values = record.values.subspan(wire::kSpanPlaceWords);
+  if (!arguments_.empty()) {
+    arguments_.values.insert(arguments_.values.begin(), values.begin(), values.end());
+    values = arguments_.values;
+  }
+  if (is_stuck) {
     const std::scoped_lock lock(process_->mutex());
     worker_->spans.write_stuck(*last_queue_track_, clock, *label, place.start, values);
   } else {
-    worker_->spans.add(*last_queue_track_, clock, *label, place.start, place.end, {values});
+    worker_->spans.add(*last_queue_track_, clock, *label, place.start, place.end,
+                       {values, arguments_.text});
   }
   return true;
 }

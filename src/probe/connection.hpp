@@ -24,6 +24,7 @@ struct Connection {
   std::atomic<bool> stalled;             // The collector has kept a thread waiting for too long.
   std::atomic<uint64_t> instances_seen;  // Of the capture range.
   std::atomic<uint32_t> named_instances_open;
+  std::atomic<uint32_t> graph_captures;
   std::atomic<std::atomic<uint32_t>*> thread_switches;  // By thread id. Null until one is used.
 
   [[nodiscard]] wire::Chunk* chunk(wire::ChunkIndex index) const {

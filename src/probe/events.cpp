@@ -79,8 +79,9 @@ bool starts_capture(const Event& event) {
   const Category& category = category_of(*event.label);
   const Connection* self = connection();
   Watch watch{.is_capture_range = enter_capture_range(event.name)};
-  const bool is_in_graph = current_thread != nullptr && current_thread->graph_captures > 0;
-  const bool is_kept = self != nullptr && category.is_on && (is_in_graph || is_recording());
+  const bool is_on = self != nullptr && category.is_on;
+  const bool is_in_graph = is_on && self->graph_captures > 0;
+  const bool is_kept = is_in_graph || (is_on && is_recording());
   if (is_kept) {
     watch.is_measured = self->header->settings.metrics != 0;
     watch.category = &category;
@@ -271,9 +272,8 @@ uint64_t start_named(const Label& label, std::string_view name, Arguments argume
 
 int begin(Lane lane, const Label& label, Values values) {
   const Event event = event_of(label, values);
-  const bool is_kept = category_of(label).is_on.load(std::memory_order_relaxed);
-  const uint32_t depth = is_observed() ? push_and_watch(lane, event, is_kept, {})
-                                       : push(Writing(lane), event, is_kept);
+  const uint32_t depth =
+      is_observed() ? push_and_watch(lane, event, true, {}) : push(Writing(lane), event, true);
   return static_cast<int>(depth) - 1;
 }
 
@@ -282,14 +282,16 @@ int end_with(Lane lane, const Label& label, Values values) {
   return end_range(lane, 0, &how);
 }
 
-void span(const Label& label, const wire::SpanPlace& place, Values values, std::string_view name) {
-  if (!category_of(label).is_on) return;
+void span(const Label& label, const wire::SpanPlace& place, Values values, std::string_view name,
+          Arguments arguments) {
   std::array<uint64_t, wire::kSpanPlaceWords + wire::kMaxValues> words;  // NOLINT: filled as used
   std::memcpy(words.data(), &place, sizeof place);
   std::ranges::copy(values, words.begin() + wire::kSpanPlaceWords);
-  write_note(Op::kSpan, {&label, 0, name, {words.data(), wire::kSpanPlaceWords + values.size()}});
+  if (name.empty() && !arguments.empty()) name = label.name;
+  write_note(Op::kSpan,
+             {&label, 0, name, {words.data(), wire::kSpanPlaceWords + values.size()}, arguments});
   if (const Observer* observer = the_observer) {
-    observer->span({&label, name.empty() ? label.name : name, values}, place);
+    observer->span({&label, name.empty() ? label.name : name, values, arguments}, place);
   }
 }
 

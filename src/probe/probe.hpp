@@ -77,14 +77,14 @@ WEFT_EXPORT uint64_t start_named(const Label& label, std::string_view name,
                                  Arguments arguments = {});
 WEFT_EXPORT void stop(uint64_t id, Arguments arguments = {});
 
-// A runtime's calls and work are recorded if their category is on, paused or not: work belongs to
-// the window of its launch, so the adapter asks is_recording() once for both.
+// A runtime's calls and work are always recorded. Work shares the fate of its launch, so the
+// adapter asks is_recording() and category_is_on() once for both.
 WEFT_EXPORT int begin(Lane lane, const Label& label, Values values);
 WEFT_EXPORT int end_with(Lane lane, const Label& label, Values values);
 // Work with times of its own. An empty name means the label's. With the role kUnfinishedSpan it
 // says what a queue is stuck on at that time, which holds until later work on the queue ends.
 WEFT_EXPORT void span(const Label& label, const wire::SpanPlace& place, Values values,
-                      std::string_view name = {});
+                      std::string_view name = {}, Arguments arguments = {});
 // All work of the calls that had returned by this reading of CLOCK_MONOTONIC has been passed to
 // span(), or is lost. Only tools need to know, so this is for when is_observed().
 WEFT_EXPORT void work_delivered(uint64_t time);

@@ -110,7 +110,6 @@ void switch_thread(uint32_t tid, bool is_on) {
 void forget_thread_switches(ThreadState& thread) {
   const Connection* self = connection();
   if (self == nullptr) return;
-  while (thread.graph_captures > 0) end_graph_capture();
   std::atomic<uint32_t>* table = self->thread_switches;
   if (table == nullptr) return;
   std::atomic<uint32_t>& own = table[thread.identity().tid % kMostThreadIds];
@@ -136,7 +135,8 @@ Switches switches() {
   const bool is_on = holds.allow_recording();
   if (control.soloists.load().count > 0) holds.is_paused = false;
   if (control.starts_soon != 0) holds.is_outside_window = false;
-  return {changes, holds.switches, is_on, holds.allow_recording()};
+  return {changes, holds.switches, is_on, holds.allow_recording(),
+          self->thread_switches != nullptr};
 }
 
 void wait_for_change(uint32_t seen, long millis) {
@@ -191,21 +191,19 @@ void leave_capture_range() {
 }
 
 void begin_graph_capture() {
-  const Connection* self = connection();
-  ThreadState* thread = self != nullptr ? thread_state() : nullptr;
-  if (thread == nullptr) return;
+  Connection* self = connection();
+  if (self == nullptr) return;
   const KeepErrno keep_errno;
-  ++thread->graph_captures;
+  ++self->graph_captures;
   ++self->header->control.watchers;
   self->header->control.publish();
 }
 
 void end_graph_capture() {
-  const Connection* self = connection();
-  ThreadState* thread = current_thread;
-  if (self == nullptr || thread == nullptr || thread->graph_captures == 0) return;
+  Connection* self = connection();
+  if (self == nullptr || self->graph_captures == 0) return;
   const KeepErrno keep_errno;
-  --thread->graph_captures;
+  --self->graph_captures;
   --self->header->control.watchers;
   self->header->control.publish();
 }

@@ -20,6 +20,7 @@ struct Switches {
   bool is_on;
   // Some thread records, or will in a moment. A runtime that is slow to switch on goes by this.
   bool needs_devices;
+  bool has_switched_threads;  // Some thread has been paused or resumed by itself.
 };
 WEFT_EXPORT Switches switches();
 // Sleeps until Switches::changes is no longer `seen`, or for that long.
@@ -42,8 +43,9 @@ bool enter_capture_range(std::string_view name);
 bool is_capture_range(std::string_view name);
 void leave_capture_range();
 
-// While a thread captures a graph, the ranges that it opens are recorded even if it is paused, and
-// their names are at hand. These nest.
+// While a graph is captured, ranges that open are recorded even in a pause, and their names are at
+// hand. That holds on all threads, since any can add to the graph, as PyTorch's backward pass does,
+// or end the capture. These nest.
 WEFT_EXPORT void begin_graph_capture();
 WEFT_EXPORT void end_graph_capture();
 
@@ -51,7 +53,8 @@ struct CapturedRange {
   std::string_view category;  // Both last as long as the process.
   std::string_view name;
 };
-// Those of them that are open, over all lanes and outermost first. Returns the part that it filled.
+// Those of them that are open on this thread, over all lanes and outermost first. Returns the part
+// that it filled.
 WEFT_EXPORT std::span<CapturedRange> captured_ranges(std::span<CapturedRange> into);
 
 }  // namespace weft::probe

@@ -30,7 +30,6 @@ struct ThreadState {
   std::array<Stream, 2 * kLanes> streams;
   ThreadIdentity known_identity;
   uint32_t started_ranges;
-  uint32_t graph_captures;
   uint64_t ranges_watched;
   std::array<char, 16> name;
   // Which label each slot holds, and on which stream.
