@@ -1,16 +1,30 @@
 // A libcupti that plays back what record_cupti.cpp wrote, so that the adapter runs without a GPU.
-// Like the real one it has one subscriber and one pair of buffer callbacks, and reports only what
-// is enabled.
+// Like the real one it has one subscriber and one pair of buffer callbacks, reports only what is
+// enabled, writes a call's records while it runs, and completes them in order of launch.
+//
+// Tests can add these lines to a recording:
+//   part NAME                       starts a part that is played by itself
+//   step TEXT                       has the program do something at this point
+//   node HANDLE ID                  gives a graph's node an id
+//   resource CALLBACK HANDLE OTHER  is a callback about a node and its original
+#include "fake_cupti.hpp"
+
 #include <cupti.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstring>
+#include <deque>
 #include <fstream>
+#include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <sstream>
 #include <string>
@@ -23,13 +37,6 @@ constexpr size_t kTopByteOfKind = 3;
 constexpr uint8_t kIncomplete = 0x80;
 
 using CallId = std::pair<CUpti_CallbackDomain, CUpti_CallbackId>;
-
-struct Call {
-  CallId id;
-  CUpti_ApiCallbackSite site;
-  uint32_t correlation;
-  int result;
-};
 
 struct Record {
   std::vector<uint8_t> bytes;
@@ -62,59 +69,240 @@ struct Record {
     }
   }
   uint64_t& time_at(size_t offset) { return *reinterpret_cast<uint64_t*>(&bytes[offset]); }
+
+  // Null if it has none.
+  uint32_t* correlation() {
+    const auto at = [&](size_t offset) { return reinterpret_cast<uint32_t*>(&bytes[offset]); };
+    switch (kind()) {
+      case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        return at(offsetof(CUpti_ActivityKernel9, correlationId));
+      case CUPTI_ACTIVITY_KIND_MEMCPY:
+        return at(offsetof(CUpti_ActivityMemcpy5, correlationId));
+      case CUPTI_ACTIVITY_KIND_MEMSET:
+        return at(offsetof(CUpti_ActivityMemset4, correlationId));
+      case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        return at(offsetof(CUpti_ActivityGraphTrace, correlationId));
+      case CUPTI_ACTIVITY_KIND_MEMORY2:
+        return at(offsetof(CUpti_ActivityMemory3, correlationId));
+      default:
+        return nullptr;
+    }
+  }
 };
+
+// A record in a buffer, with the times that it will get. Work with no times never finishes.
+struct Issued {
+  Record record;
+  uint8_t* place;
+  bool has_times = false;
+};
+
+struct Performance;
+
+struct Part {
+  std::vector<std::function<void(Performance&)>> lines;
+  std::list<Record> records;
+  uint32_t highest_correlation = 0;
+};
+
+// One playing of a part.
+struct Performance {
+  TakeStep take_step;
+  uint32_t correlation_offset;
+  std::list<Record> unissued;
+  std::vector<std::shared_ptr<Issued>> issued;
+};
+
+struct Buffer {
+  uint8_t* bytes = nullptr;
+  size_t size = 0;
+  size_t used = 0;
+};
+
+uint64_t wall_clock() { return std::chrono::system_clock::now().time_since_epoch().count(); }
 
 struct Fake {
   uint32_t version = 0;
-  std::vector<Call> calls;
-  std::list<Record> records;
+  std::map<std::string, Part> parts;
   std::map<CallId, std::string> names;
   std::map<CUpti_ActivityKind, size_t> sizes;
+  std::atomic<uint32_t> correlations_used = 0;
 
   std::recursive_mutex mutex;
   CUpti_CallbackFunc callback = nullptr;
   void* user_data = nullptr;
   std::set<CallId> enabled_calls;
   std::set<CUpti_ActivityKind> enabled_kinds;
+  std::map<uintptr_t, uint64_t> node_ids;
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
-  std::list<Record> issued;
-  // Work with no times has not finished. It and all work after it are marked, and held back.
-  std::vector<uint8_t*> incomplete;
-  uint8_t* held = nullptr;
-  size_t held_size = 0;
-  size_t held_used = 0;
+  std::deque<Buffer> buffers;
+  std::deque<std::shared_ptr<Issued>> incomplete;
+  size_t lag = 0;
 
   Fake() {
     const char* path = std::getenv("FAKE_CUPTI_RECORDING");
     std::ifstream file(path != nullptr ? path : "");
-    for (std::string line; std::getline(file, line);) read(std::istringstream(line));
+    Part* part = &parts[""];
+    for (std::string line; std::getline(file, line);) {
+      if (line.starts_with("part ")) {
+        part = &parts[line.substr(5)];
+      } else {
+        read(std::istringstream(line), *part);
+      }
+    }
   }
 
-  void read(std::istringstream line) {
+  void read(std::istringstream line, Part& part) {
     std::string word;
     line >> word;
     if (word == "version") {
       line >> version;
     } else if (word == "record") {
-      Record& record = records.emplace_back();
-      std::getline(line >> word >> std::ws, record.name);
-      for (size_t at = 0; at < word.size(); at += 2) {
-        record.bytes.push_back(std::stoi(word.substr(at, 2), nullptr, 16));
-      }
-      sizes[record.kind()] = record.bytes.size();
-      if (record.kind() == CUPTI_ACTIVITY_KIND_DEVICE) {
-        record.as<CUpti_ActivityDevice4>().name = record.name.c_str();
-      } else if (record.kind() == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-        record.as<CUpti_ActivityKernel9>().name = record.name.c_str();
-      }
+      read_record(line, part.records.emplace_back());
+    } else if (word == "step") {
+      std::getline(line >> std::ws, word);
+      part.lines.emplace_back([word](Performance& play) { play.take_step(word.c_str()); });
+    } else if (word == "node") {
+      std::array<uint64_t, 2> node{};
+      line >> node[0] >> node[1];
+      part.lines.emplace_back([=, this](Performance&) {
+        const std::scoped_lock lock(mutex);
+        node_ids[node[0]] = node[1];
+      });
+    } else if (word == "resource") {
+      read_resource(line, part);
     } else {
-      Call call{.site = word == "exit" ? CUPTI_API_EXIT : CUPTI_API_ENTER};
-      int domain = 0;
-      line >> domain >> call.id.second >> call.correlation >> call.result >> word;
-      call.id.first = static_cast<CUpti_CallbackDomain>(domain);
-      names[call.id] = word;
-      calls.push_back(call);
+      read_call(word == "exit" ? CUPTI_API_EXIT : CUPTI_API_ENTER, line, part);
+    }
+  }
+
+  void read_record(std::istream& line, Record& record) {
+    std::string digits;
+    std::getline(line >> digits >> std::ws, record.name);
+    for (size_t at = 0; at < digits.size(); at += 2) {
+      record.bytes.push_back(std::stoi(digits.substr(at, 2), nullptr, 16));
+    }
+    sizes[record.kind()] = record.bytes.size();
+    if (record.kind() == CUPTI_ACTIVITY_KIND_DEVICE) {
+      record.as<CUpti_ActivityDevice4>().name = record.name.c_str();
+    } else if (record.kind() == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      record.as<CUpti_ActivityKernel9>().name = record.name.c_str();
+    }
+  }
+
+  void read_resource(std::istream& line, Part& part) {
+    CUpti_CallbackId id = 0;
+    std::array<uintptr_t, 2> handles{};
+    line >> id >> handles[0] >> handles[1];
+    names[{CUPTI_CB_DOMAIN_RESOURCE, id}] = "resource " + std::to_string(id);
+    part.lines.emplace_back([=, this](Performance&) {
+      CUpti_GraphData graph{.node = reinterpret_cast<CUgraphNode>(handles[0]),
+                            .originalNode = reinterpret_cast<CUgraphNode>(handles[1])};
+      const CUpti_ResourceData data{.resourceDescriptor = &graph};
+      call_back({CUPTI_CB_DOMAIN_RESOURCE, id}, &data);
+    });
+  }
+
+  void read_call(CUpti_ApiCallbackSite site, std::istream& line, Part& part) {
+    int domain = 0;
+    CallId id;
+    uint32_t correlation = 0;
+    int result = 0;
+    line >> domain >> id.second >> correlation >> result;
+    id.first = static_cast<CUpti_CallbackDomain>(domain);
+    line >> names[id];
+    part.highest_correlation = std::max(part.highest_correlation, correlation);
+    part.lines.emplace_back([=, this](Performance& play) {
+      if (site == CUPTI_API_EXIT) issue(play, correlation);
+      std::array<void*, 2> parameters{};
+      int returned = result;
+      const CUpti_CallbackData data{.callbackSite = site,
+                                    .functionParams = parameters.data(),
+                                    .functionReturnValue = &returned,
+                                    .correlationId = correlation + play.correlation_offset};
+      call_back(id, &data);
+    });
+  }
+
+  void call_back(CallId id, const void* data) {
+    std::unique_lock lock(mutex);
+    if (!enabled_calls.contains(id)) return;
+    lock.unlock();
+    callback(user_data, id.first, id.second, data);
+  }
+
+  // Writes the records of one call, or all that are left.
+  void issue(Performance& play, std::optional<uint32_t> correlation) {
+    const std::scoped_lock lock(mutex);
+    play.unissued.remove_if([&](Record& record) {
+      uint32_t* own = record.correlation();
+      if (correlation && (own == nullptr || *own != *correlation)) return false;
+      if (own != nullptr) *own += play.correlation_offset;
+      if (enabled_kinds.contains(record.kind())) write(play, record);
+      return true;
+    });
+  }
+
+  void write(Performance& play, const Record& record) {
+    if (buffers.empty() || buffers.back().used + record.bytes.size() > buffers.back().size) {
+      size_t most_records = 0;
+      Buffer& fresh = buffers.emplace_back();
+      request(&fresh.bytes, &fresh.size, &most_records);
+    }
+    uint8_t* place = buffers.back().bytes + buffers.back().used;
+    buffers.back().used += record.bytes.size();
+    Record blank = record;
+    for (const size_t offset : blank.time_offsets()) blank.time_at(offset) = 0;
+    blank.bytes[kTopByteOfKind] = kIncomplete;
+    publish(blank, place);
+    play.issued.push_back(incomplete.emplace_back(std::make_shared<Issued>(record, place)));
+  }
+
+  // The kind comes last, since the adapter reads buffers that are being written.
+  static void publish(Record& record, uint8_t* place) {
+    constexpr size_t kKindBytes = sizeof(uint32_t);
+    std::copy(record.bytes.begin() + kKindBytes, record.bytes.end(), place + kKindBytes);
+    std::atomic_ref(*reinterpret_cast<uint32_t*>(place)) = record.as<uint32_t>();
+  }
+
+  // The work happens once the calls have been made.
+  void play(const Part& part, TakeStep take_step) {
+    Performance play{take_step, correlations_used.fetch_add(part.highest_correlation),
+                     part.records};
+    for (const auto& line : part.lines) line(play);
+    issue(play, std::nullopt);
+
+    const std::scoped_lock lock(mutex);
+    std::vector<uint64_t*> times;
+    for (const auto& issued : play.issued) {
+      Record& record = issued->record;
+      issued->has_times = true;
+      for (const size_t offset : record.time_offsets()) {
+        issued->has_times = record.time_at(offset) != 0;
+        if (issued->has_times) times.push_back(&record.time_at(offset));
+      }
+    }
+    uint64_t first = UINT64_MAX;
+    for (const uint64_t* time : times) first = std::min(first, *time);
+    const uint64_t shift = wall_clock() + 10'000 - first;
+    for (uint64_t* time : times) *time += shift;
+  }
+
+  void flush(bool is_forced) {
+    const std::scoped_lock lock(mutex);
+    while (!incomplete.empty() &&
+           (is_forced || (incomplete.front()->has_times && incomplete.size() > lag))) {
+      Issued& first = *incomplete.front();
+      if (first.has_times) publish(first.record, first.place);
+      first.place[kTopByteOfKind] = 0;
+      incomplete.pop_front();
+    }
+    for (; !buffers.empty(); buffers.pop_front()) {
+      const Buffer& first = buffers.front();
+      const uint8_t* waiting = incomplete.empty() ? nullptr : incomplete.front()->place;
+      if (waiting >= first.bytes && waiting < first.bytes + first.size) break;
+      complete(nullptr, 0, first.bytes, first.size, first.used);
     }
   }
 };
@@ -124,68 +312,40 @@ Fake& fake() {
   return *instance;
 }
 
-uint64_t wall_clock() { return std::chrono::system_clock::now().time_since_epoch().count(); }
-
 }  // namespace
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-// What the driver does as it starts.
 void fake_cuda_start() {
   const char* path = std::getenv("CUDA_INJECTION64_PATH");
   if (path == nullptr) return;
   reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
 }
 
-// Makes the recorded calls, and then has the recorded work happen, starting now.
-void fake_cuda_play() {
-  Fake& self = fake();
-  for (Call& call : self.calls) {
-    std::array<void*, 2> parameters{};
-    const CUpti_CallbackData data{.callbackSite = call.site,
-                                  .functionParams = parameters.data(),
-                                  .functionReturnValue = &call.result,
-                                  .correlationId = call.correlation};
-    if (self.enabled_calls.contains(call.id)) {
-      self.callback(self.user_data, call.id.first, call.id.second, &data);
-    }
-  }
-  uint64_t first = UINT64_MAX;
-  for (Record& record : self.records) {
-    for (const size_t offset : record.time_offsets()) {
-      if (record.time_at(offset) != 0) first = std::min(first, record.time_at(offset));
-    }
-  }
-  const uint64_t shift = wall_clock() + 10'000 - first;
-  const std::scoped_lock lock(self.mutex);
-  for (Record record : self.records) {
-    for (const size_t offset : record.time_offsets()) {
-      if (record.time_at(offset) != 0) record.time_at(offset) += shift;
-    }
-    if (self.enabled_kinds.contains(record.kind())) self.issued.push_back(record);
-  }
+void fake_cuda_play(const char* part, TakeStep take_step) {
+  fake().play(fake().parts.at(part), take_step);
+}
+
+void fake_cuda_lag(size_t records) {
+  const std::scoped_lock lock(fake().mutex);
+  fake().lag = records;
+}
+
+bool fake_cuda_has_kind(int kind) {
+  const std::scoped_lock lock(fake().mutex);
+  return fake().enabled_kinds.contains(static_cast<CUpti_ActivityKind>(kind));
+}
+
+bool fake_cuda_has_callback(const char* name) {
+  const std::scoped_lock lock(fake().mutex);
+  return std::ranges::any_of(fake().names, [&](const auto& call) {
+    return call.second.starts_with(name) && fake().enabled_calls.contains(call.first);
+  });
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
-  Fake& self = fake();
-  const std::scoped_lock lock(self.mutex);
-  for (Record& record : std::exchange(self.issued, {})) {
-    size_t most_records = 0;
-    if (self.held == nullptr) self.request(&self.held, &self.held_size, &most_records);
-    uint8_t* copy = self.held + std::exchange(self.held_used, self.held_used + record.bytes.size());
-    std::memcpy(copy, record.bytes.data(), record.bytes.size());
-    const std::vector<size_t> times = record.time_offsets();
-    if (times.size() == 2 && (record.time_at(times[0]) == 0 || !self.incomplete.empty())) {
-      *self.incomplete.emplace_back(copy + kTopByteOfKind) = kIncomplete;
-    }
-  }
-  if (self.held != nullptr &&
-      (self.incomplete.empty() || flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
-    for (uint8_t* mark : std::exchange(self.incomplete, {})) *mark = 0;
-    self.complete(nullptr, 0, std::exchange(self.held, nullptr), self.held_size,
-                  std::exchange(self.held_used, 0));
-  }
+  fake().flush(flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   return CUPTI_SUCCESS;
 }
 
@@ -207,11 +367,13 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  const std::scoped_lock lock(fake().mutex);
   fake().enabled_kinds.insert(kind);
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  const std::scoped_lock lock(fake().mutex);
   fake().enabled_kinds.erase(kind);
   return CUPTI_SUCCESS;
 }
@@ -226,6 +388,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc ca
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
+  const std::scoped_lock lock(fake().mutex);
   fake().callback = nullptr;
   fake().enabled_calls.clear();
   return CUPTI_SUCCESS;
@@ -233,6 +396,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle /*handle*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  const std::scoped_lock lock(fake().mutex);
   fake().enabled_calls.erase({domain, id});
   if (enable != 0) fake().enabled_calls.insert({domain, id});
   return CUPTI_SUCCESS;
@@ -256,6 +420,12 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*stream*/,
                                               size_t* dropped) {
   *dropped = 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) {
+  const std::scoped_lock lock(fake().mutex);
+  *id = fake().node_ids.at(reinterpret_cast<uintptr_t>(node));
   return CUPTI_SUCCESS;
 }
 

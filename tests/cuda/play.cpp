@@ -9,11 +9,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <thread>
 #include <tuple>
+#include <utility>
+#include <vector>
 #include <weft/weft.hpp>
 
-extern "C" void fake_cuda_start();
-extern "C" void fake_cuda_play();
+#include "delivery_check.hpp"
+#include "fake_cupti.hpp"
 
 namespace {
 
@@ -92,24 +95,80 @@ void play() {
   fake_cuda_play();
 }
 
+// Waits until CUPTI would cost the program no more than it must.
+void await_rest() {
+  await([] {
+    return !fake_cuda_has_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) &&
+           !fake_cuda_has_kind(CUPTI_ACTIVITY_KIND_MEMCPY) && !fake_cuda_has_callback("cuLaunch") &&
+           !fake_cuda_has_callback("cudaLaunch");
+  });
+}
+
+void print_enabled() {
+  std::printf(
+      R"({"kernel": %d, "copy": %d, "memset": %d, "alloc": %d, "runtime": %d, "driver": %d})"
+      "\n",
+      fake_cuda_has_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
+      fake_cuda_has_kind(CUPTI_ACTIVITY_KIND_MEMCPY),
+      fake_cuda_has_kind(CUPTI_ACTIVITY_KIND_MEMSET),
+      fake_cuda_has_kind(CUPTI_ACTIVITY_KIND_MEMORY2), fake_cuda_has_callback("cudaLaunch"),
+      fake_cuda_has_callback("cuLaunch"));
+}
+
+void take_switching_step(const std::string& verb, const std::string& object) {
+  if (verb == "pause") weft_pause();
+  if (verb == "resume") weft_resume();
+  if (verb == "pause-thread") weft_pause_thread();
+  if (verb == "resume-thread") weft_resume_thread();
+  if (verb == "enable") weft_enable(object.c_str());
+  if (verb == "disable") weft_disable(object.c_str());
+  if (verb == "await-recording") await([&] { return weft_is_recording() == std::stoi(object); });
+  if (verb == "await-rest") await_rest();
+  if (verb == "enabled") print_enabled();
+}
+
+std::vector<std::thread> threads;
+
+// A step is VERB or VERB=OBJECT, and with "N*" in front is taken N times.
+void take_step(const char* text) {
+  char* after_count = nullptr;
+  if (const long count = std::strtol(text, &after_count, 10); *after_count == '*') {
+    for (long i = 0; i < count; ++i) take_step(after_count + 1);
+    return;
+  }
+  const std::string step = text;
+  const std::string verb = step.substr(0, step.find('='));
+  const std::string object = step.substr(std::min(verb.size() + 1, step.size()));
+  take_switching_step(verb, object);
+  if (verb == "start") fake_cuda_start();
+  if (verb == "play") object.empty() ? play() : fake_cuda_play(object.c_str(), take_step);
+  if (verb == "spawn") threads.emplace_back([object] { take_step(object.c_str()); });
+  if (verb == "join") {
+    for (std::thread& thread : std::exchange(threads, {})) thread.join();
+  }
+  if (verb == "lag") fake_cuda_lag(std::stoul(object));
+  if (verb == "push") nvtxRangePushA(object.c_str());
+  if (verb == "pop") nvtxRangePop();
+  if (verb == "observe") DeliveryCheck::start();
+  if (verb == "returned") DeliveryCheck::note_returned(std::stoul(object));
+  if (verb == "await-delivery") DeliveryCheck::await_all_but(std::stoul(object));
+  if (verb == "guest") Guest::profile();
+  if (verb == "rival") take_cupti_directly();
+  if (verb == "sleep") usleep(object.empty() ? 500'000 : 1000 * std::stoul(object));
+  if (verb == "kill") std::ignore = raise(SIGKILL);
+  if (verb == "_exit") _exit(0);
+  if (verb == "name")
+    nvtxNameCudaStreamA(reinterpret_cast<cudaStream_t>(std::stoul(object)), "named");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
-    const std::string step = argv[i];
-    if (step == "start") fake_cuda_start();
-    if (step == "play") play();
-    if (step == "guest") Guest::profile();
-    if (step == "rival") take_cupti_directly();
-    if (step == "sleep") usleep(500'000);
-    if (step == "kill") std::ignore = raise(SIGKILL);
-    if (step == "_exit") _exit(0);
-    if (step == "exec") {
+    if (std::string_view(argv[i]) == "exec") {
       argv[i] = argv[0];
       execv(argv[0], argv + i);
     }
-    if (step.starts_with("name=")) {
-      nvtxNameCudaStreamA(reinterpret_cast<cudaStream_t>(std::stoul(step.substr(5))), "named");
-    }
+    take_step(argv[i]);
   }
 }

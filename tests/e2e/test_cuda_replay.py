@@ -6,13 +6,9 @@ import signal
 import struct
 
 import pytest
-from support import ROOT
-from support.needs import need
+from support.fake_cuda import KERNEL_RECORD, counts_in, lines_of, player, work_of
 from support.trace import FINISHED_SLICES
-from support.weft import BINARY
 
-PLAY = BINARY.parent.parent / "tests/cuda/play"
-RECORDINGS = ROOT / "tests/cuda/recordings"
 RELAX, SCALE = "void relax<500>(float*)", "scale(float*, float)"
 WORK = {
     RELAX: 2,
@@ -22,11 +18,6 @@ WORK = {
     "copy DtoD": 2,
     "memset": 2,
 }
-KERNEL_RECORD = "record 0a000000"
-
-
-def lines_of(name="cuda13"):
-    return (RECORDINGS / f"{name}.txt").read_text().splitlines()
 
 
 def kernel_nanos(lines):
@@ -36,24 +27,7 @@ def kernel_nanos(lines):
 
 @pytest.fixture
 def play(weft, tmp_path):
-    need(PLAY.exists(), "the CUDA headers")
-
-    def record(*steps, lines=None, flags=(), **options):
-        recording = tmp_path / "recording.txt"
-        recording.write_text("\n".join(lines or lines_of()))
-        steps = steps or ("start", "play")
-        env = {"FAKE_CUPTI_RECORDING": str(recording)}
-        return weft.record(PLAY, *steps, env=env, flags=("-q", *flags), **options)
-
-    return record
-
-
-def counts_in(trace, *categories):
-    return {row["name"]: row["count"] for row in trace.stats() if row["category"] in categories}
-
-
-def work_of(trace):
-    return counts_in(trace, "kernel", "copy", "memset", "graph")
+    return player(weft, tmp_path)
 
 
 def times(count):

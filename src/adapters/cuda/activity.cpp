@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/captured_path.hpp"
 #include "base/problem_kinds.hpp"
 
 namespace weft::cuda {
@@ -10,7 +11,6 @@ namespace {
 
 using enum ValueType;
 using probe::Key;
-using probe::Label;
 
 // Each list ends with these two, which only work from a graph has.
 constexpr size_t kGraphKeys = 2;
@@ -33,25 +33,19 @@ constexpr auto kWholeGraphKeys = std::to_array<Key>({{"launch", kLinkIn}, {"grap
 constexpr auto kMemoryKeys =
     std::to_array<Key>({{"launch", kLinkIn}, {"bytes", kBytes}, {"address", kAddress}});
 
-constexpr probe::Schema work(std::string_view category, Traits traits, std::span<const Key> keys,
-                             bool in_graph) {
-  return {Role::kSpan, traits, category, keys.first(keys.size() - (in_graph ? 0 : kGraphKeys))};
-}
-
-constinit const std::array<Label, 2> kKernel = {
-    {{work("kernel", kSymbol, kKernelKeys, false)}, {work("kernel", kSymbol, kKernelKeys, true)}}};
-constinit const std::array<Label, 2> kCollective = {
-    {{work("kernel", kSymbol | kCommunication, kKernelKeys, false)},
-     {work("kernel", kSymbol | kCommunication, kKernelKeys, true)}}};
-constinit const std::array<Label, 2> kMemset = {
-    {{work("memset", 0, kTransferKeys, false), "memset"},
-     {work("memset", 0, kTransferKeys, true), "memset"}}};
-constinit const std::array<Label, 2> kStuck = {
-    {{{Role::kUnfinishedSpan, kSymbol, "kernel", std::span(kKernelKeys).first(1)}},
-     {{Role::kUnfinishedSpan, kSymbol | kCommunication, "kernel",
-       std::span(kKernelKeys).first(1)}}}};
-constinit const Label kWholeGraph{{Role::kSpan, 0, "graph", kWholeGraphKeys}};
-constinit const Label kMemory{{Role::kMark, 0, "alloc", kMemoryKeys}};
+constinit const WorkLabels kKernel({Role::kSpan, kSymbol, "kernel", kKernelKeys}, "", kGraphKeys);
+constinit const WorkLabels kCollective({Role::kSpan, kSymbol | kCommunication, "kernel",
+                                        kKernelKeys},
+                                       "", kGraphKeys);
+constinit const WorkLabels kStuckKernel({Role::kUnfinishedSpan, kSymbol, "kernel",
+                                         std::span(kKernelKeys).first(1)},
+                                        "", 0);
+constinit const WorkLabels kStuckCollective({Role::kUnfinishedSpan, kSymbol | kCommunication,
+                                             "kernel", std::span(kKernelKeys).first(1)},
+                                            "", 0);
+constinit const WorkLabels kMemset({Role::kSpan, 0, "memset", kTransferKeys}, "memset", kGraphKeys);
+constinit const WorkLabels kWholeGraph({Role::kSpan, 0, "graph", kWholeGraphKeys}, "", 0);
+constinit const WorkLabels kMemory({Role::kMark, 0, "alloc", kMemoryKeys}, "", 0);
 
 // In the order of CUpti_ActivityMemcpyKind and CUpti_ActivityMemoryKind.
 constexpr auto kDirections = std::to_array<std::string_view>(
@@ -63,17 +57,19 @@ std::string_view word(std::span<const std::string_view> words, size_t index) {
   return words[index < words.size() ? index : 0];
 }
 
-template <class Record>
-void write_span(const Record& record, const Label& label, probe::Values values,
-                std::string_view name = {}) {
-  if (record.start == 0 || record.end == 0) {
-    probe::report_problem(problem::kLostDeviceRecords, 1,
-                          "they were still running when their records had to be taken");
-    return;
+// The name says what decides a copy's speed: its direction, and whether the host's side is pinned.
+std::string name_of_copy(uint8_t direction, uint8_t source, uint8_t destination) {
+  std::string name = std::string("copy ").append(word(kDirections, direction));
+  for (const uint8_t host :
+       {CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PINNED}) {
+    if (source == host || destination == host) return name.append(" ").append(kMemoryKinds[host]);
   }
-  probe::span(label,
-              {record.deviceId, record.streamId, wire::Clock::kRealtime, record.start, record.end},
-              values.first(label.schema.keys.size()), name);
+  return name;
+}
+
+template <class Record>
+wire::SpanPlace place_of(const Record& record) {
+  return {record.deviceId, record.streamId, wire::Clock::kRealtime, record.start, record.end};
 }
 
 std::string uuid_text(const CUuuid& uuid) {
@@ -134,6 +130,13 @@ bool is_communication(std::string_view symbol) {
   return symbol.starts_with("nccl");
 }
 
+bool Activity::is_work(CUpti_ActivityKind kind) {
+  return kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || kind == CUPTI_ACTIVITY_KIND_KERNEL ||
+         kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_MEMCPY2 ||
+         kind == CUPTI_ACTIVITY_KIND_MEMSET || kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE ||
+         kind == CUPTI_ACTIVITY_KIND_MEMORY2;
+}
+
 void Activity::record(const CUpti_Activity& activity) {
   const void* any = &activity;
   switch (activity.kind) {
@@ -160,87 +163,87 @@ void Activity::record(const CUpti_Activity& activity) {
 void Activity::kernel(const CUpti_ActivityKernel9& kernel) {
   const std::string_view symbol = symbol_of(kernel);
   const auto size = [](int32_t value) { return static_cast<uint64_t>(value); };
-  const std::array<uint64_t, kKernelKeys.size()> values = {links_->of_record(kernel.correlationId),
-                                                           size(kernel.gridX),
-                                                           size(kernel.gridY),
-                                                           size(kernel.gridZ),
-                                                           size(kernel.blockX),
-                                                           size(kernel.blockY),
-                                                           size(kernel.blockZ),
-                                                           kernel.registersPerThread,
-                                                           size(kernel.staticSharedMemory),
-                                                           size(kernel.dynamicSharedMemory),
-                                                           kernel.localMemoryPerThread,
-                                                           kernel.graphId,
-                                                           kernel.graphNodeId};
-  const auto& labels = is_communication(symbol) ? kCollective : kKernel;
-  write_span(kernel, labels[kernel.graphId != 0], values, symbol);
+  std::array<uint64_t, kKernelKeys.size()> values = {0,
+                                                     size(kernel.gridX),
+                                                     size(kernel.gridY),
+                                                     size(kernel.gridZ),
+                                                     size(kernel.blockX),
+                                                     size(kernel.blockY),
+                                                     size(kernel.blockZ),
+                                                     kernel.registersPerThread,
+                                                     size(kernel.staticSharedMemory),
+                                                     size(kernel.dynamicSharedMemory),
+                                                     kernel.localMemoryPerThread,
+                                                     kernel.graphId,
+                                                     kernel.graphNodeId};
+  write({kKernels, kernel.correlationId, place_of(kernel), kernel.graphNodeId, symbol},
+        is_communication(symbol) ? kCollective : kKernel, values);
 }
 
-void Activity::record_stuck(const CUpti_ActivityKernel9& kernel, uint64_t time) const {
+void Activity::record_stuck(const CUpti_ActivityKernel9& kernel, uint64_t time) {
   const std::string_view symbol = symbol_of(kernel);
-  const uint64_t link = links_->of_record(kernel.correlationId);
-  probe::span(kStuck[is_communication(symbol)],
-              {kernel.deviceId, kernel.streamId, wire::Clock::kRealtime, time, time}, {&link, 1},
-              symbol);
+  const wire::SpanPlace place{kernel.deviceId, kernel.streamId, wire::Clock::kRealtime, time, time};
+  std::array<uint64_t, 1> values{};
+  write({kKernels, kernel.correlationId, place, 0, symbol},
+        is_communication(symbol) ? kStuckCollective : kStuckKernel, values);
 }
+
+Activity::CopyLabels::CopyLabels(uint8_t direction, uint8_t source, uint8_t destination)
+    : name(name_of_copy(direction, source, destination)),
+      constants{{{"direction", word(kDirections, direction)},
+                 {"source", word(kMemoryKinds, source)},
+                 {"destination", word(kMemoryKinds, destination)}}},
+      labels({Role::kSpan, kTransfer, "copy", kTransferKeys, constants}, name, kGraphKeys) {}
 
 template <class Copy>
 void Activity::copy(const Copy& copy) {
-  const std::array<uint64_t, kTransferKeys.size()> values = {
-      links_->of_record(copy.correlationId), copy.bytes, copy.graphId, copy.graphNodeId};
-  write_span(copy, copy_labels(copy.copyKind, copy.srcKind, copy.dstKind).labels[copy.graphId != 0],
-             values);
+  const std::array<uint8_t, 3> sort = {copy.copyKind, copy.srcKind, copy.dstKind};
+  const CopyLabels& known = copy_labels_.try_emplace(sort, sort[0], sort[1], sort[2]).first->second;
+  std::array<uint64_t, kTransferKeys.size()> values = {0, copy.bytes, copy.graphId,
+                                                       copy.graphNodeId};
+  write({kCopies, copy.correlationId, place_of(copy), copy.graphNodeId}, known.labels, values);
 }
 
 void Activity::memset(const CUpti_ActivityMemset4& memset) {
-  const std::array<uint64_t, kTransferKeys.size()> values = {
-      links_->of_record(memset.correlationId), memset.bytes, memset.graphId, memset.graphNodeId};
-  write_span(memset, kMemset[memset.graphId != 0], values);
+  std::array<uint64_t, kTransferKeys.size()> values = {0, memset.bytes, memset.graphId,
+                                                       memset.graphNodeId};
+  write({kMemsets, memset.correlationId, place_of(memset), memset.graphNodeId}, kMemset, values);
 }
 
 void Activity::graph(const CUpti_ActivityGraphTrace& graph) {
-  const std::array<uint64_t, 2> values = {links_->of_record(graph.correlationId), graph.graphId};
-  write_span(graph, kWholeGraph, values, "graph " + std::to_string(graph.graphId));
+  const std::string name = "graph " + std::to_string(graph.graphId);
+  std::array<uint64_t, kWholeGraphKeys.size()> values = {0, graph.graphId};
+  write({kWholeGraphs, graph.correlationId, place_of(graph), 0, name}, kWholeGraph, values);
 }
 
-void Activity::memory(const CUpti_ActivityMemory3& memory) const {
+void Activity::memory(const CUpti_ActivityMemory3& memory) {
   const bool on_host = memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
                        memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
   const bool is_free = memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
-  const std::array<uint64_t, 3> values = {links_->of_record(memory.correlationId), memory.bytes,
-                                          memory.address};
-  probe::span(
-      kMemory,
-      {on_host ? wire::SpanPlace::kHost : memory.deviceId, wire::SpanPlace::kMemory,
-       wire::Clock::kRealtime, memory.timestamp, memory.timestamp},
-      values,
-      std::string(is_free ? "free " : "allocate ").append(word(kMemoryKinds, memory.memoryKind)));
+  const std::string name =
+      std::string(is_free ? "free " : "allocate ").append(word(kMemoryKinds, memory.memoryKind));
+  const wire::SpanPlace place{on_host ? wire::SpanPlace::kHost : memory.deviceId,
+                              wire::SpanPlace::kMemory, wire::Clock::kRealtime, memory.timestamp,
+                              memory.timestamp};
+  std::array<uint64_t, kMemoryKeys.size()> values = {0, memory.bytes, memory.address};
+  write({kAllocations, memory.correlationId, place, 0, name}, kMemory, values);
 }
 
-// The name says what decides a copy's speed: its direction, and whether the host's side is pinned.
-const Activity::CopyLabels& Activity::copy_labels(uint8_t direction, uint8_t source,
-                                                  uint8_t destination) {
-  const auto [found, added] = copy_labels_.try_emplace({direction, source, destination});
-  CopyLabels& copy = found->second;
-  if (!added) return copy;
-  copy.name = std::string("copy ").append(word(kDirections, direction));
-  for (const uint8_t host :
-       {CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PINNED}) {
-    if (source != host && destination != host) continue;
-    copy.name.append(" ").append(kMemoryKinds[host]);
-    break;
+void Activity::write(const Work& work, const WorkLabels& labels, std::span<uint64_t> values) {
+  const uint64_t link = values[0] = links_->of(work.correlation);
+  if (!run_.contains(link)) run_ = verdicts_->run_of(link);
+  if ((run_.kept & work.category) == 0) return;
+  if (work.place.start == 0 || work.place.end == 0) {
+    probe::report_problem(problem::kLostDeviceRecords, 1,
+                          "they were still running when their records had to be taken");
+    return;
   }
-  copy.constants = {{{"direction", word(kDirections, direction)},
-                     {"source", word(kMemoryKinds, source)},
-                     {"destination", word(kMemoryKinds, destination)}}};
-  for (const bool in_graph : {false, true}) {
-    Label& label = copy.labels[in_graph];
-    label.name = copy.name;
-    label.schema = work("copy", kTransfer, kTransferKeys, in_graph);
-    label.schema.constants = copy.constants;
-  }
-  return copy;
+  const bool is_linked = (run_.kept & kCalls) != 0;
+  const probe::Label& label = labels.get(is_linked, work.node != 0);
+  const Graphs::Path path = work.node != 0 ? graphs_->path_of(work.node) : nullptr;
+  const probe::Argument captured_in{kCapturedInKey, kText, 0, path ? *path : std::string_view()};
+  probe::span(label, work.place, values.subspan(is_linked ? 0 : 1, label.schema.keys.size()),
+              work.name, {&captured_in, path ? 1U : 0U});
 }
 
 }  // namespace weft::cuda

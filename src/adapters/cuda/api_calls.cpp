@@ -1,5 +1,9 @@
 #include "adapters/cuda/api_calls.hpp"
 
+#include <algorithm>
+
+#include "probe/switches.hpp"
+
 namespace weft::cuda {
 namespace {
 
@@ -24,98 +28,207 @@ constinit const probe::Label kEndWithEvent{
     {.role = Role::kEnd, .keys = std::span(kSyncKeys).last(1)}};
 constinit const probe::Label kEndWithBoth{{.role = Role::kEnd, .keys = kSyncKeys}};
 
-// The calls that this thread is inside.
+// The calls that this thread is inside and that were kept. The end of any other may never be seen.
 struct CallStack {
   struct Entry {
     const void* call;
+    std::atomic<uint32_t>* count;  // Null for a nested call.
     uint32_t correlation;
+    bool keeps_calls;
     bool is_recorded;
   };
   std::array<Entry, 8> entries;
   size_t depth;
+  std::optional<uint32_t> last_dropped;
+
+  void pop() {
+    if (std::atomic<uint32_t>* count = entries[--depth].count) --*count;
+  }
 };
-thread_local CallStack call_stack;
+thread_local constinit CallStack call_stack{};
+
+int error_code(const CUpti_CallbackData& data) {
+  return data.functionReturnValue != nullptr ? *static_cast<const int*>(data.functionReturnValue)
+                                             : 0;
+}
 
 }  // namespace
 
-ApiCalls::ApiCalls(const Cupti& cupti, Links& links, wire::ApiCalls which)
+// The runtime passes its calls on to the driver, but for a pause when it has no context.
+bool ApiCalls::Call::is_control() const {
+  using enum CallKind;
+  return kind == kResume || kind == kPause ||
+         (domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+          (kind == kBeginCapture || kind == kEndCapture || kind == kInstantiate));
+}
+
+bool ApiCalls::Call::may_submit() const {
+  return kind != CallKind::kOther && !label.name.ends_with("Synchronize");
+}
+
+bool ApiCalls::Call::is_in(Scope scope) const {
+  return scope == Scope::kAll ||
+         (scope == Scope::kThoseWithWork && domain == CUPTI_CB_DOMAIN_DRIVER_API && may_submit());
+}
+
+ApiCalls::ApiCalls(const Cupti& cupti, Subscription& subscription, Links& links, Verdicts& verdicts,
+                   Graphs& graphs, wire::ApiCalls which)
     : cupti_(&cupti),
+      subscription_(&subscription),
       links_(&links),
+      verdicts_(&verdicts),
+      graphs_(&graphs),
       records_all_(which == wire::ApiCalls::kAll),
       lane_(probe::add_lane("CUDA calls")) {
-  if (which == wire::ApiCalls::kNone) return;
   for (const auto domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
     for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
       const char* name = nullptr;
-      if (cupti.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr)
-        continue;
-      const CallKind kind = kind_of_call(plain_name(name));
-      if (records_all_ || kind != CallKind::kOther) by_id_[domain - 1][id] = &add_call(name, kind);
+      if (cupti.cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name != nullptr)
+        add_call(domain, id, name);
     }
   }
   cupti.cuptiGetLastError();  // Clears that of the ids that don't exist.
 }
 
-const ApiCalls::Call& ApiCalls::add_call(std::string_view name, CallKind kind) {
+void ApiCalls::add_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name) {
   const std::string_view plain = plain_name(name);
-  Call& call = calls_.emplace_back();
-  call.kind = kind;
+  const CallKind kind = kind_of_call(plain);
+  if (kind == CallKind::kOther && !records_all_) return;
+  Call& call = calls_.emplace_back(domain, id, kind);
+  by_id_[domain - 1][id] = &call;
   call.sync = sync_parameters(plain);
   call.has_error_code = returns_error_code(plain);
   call.per_thread_stream = name.find("_pt") != std::string_view::npos;
-  call.label.name = call.captured.name = call.nested.name = plain;
-  const probe::Schema bare{.role = Role::kBegin, .traits = kApiCall, .category = "cuda"};
-  call.label.schema = call.captured.schema = call.nested.schema = bare;
-  call.label.schema.keys = call.captured.schema.keys = kCallKeys;
+  for (probe::Label* label : {&call.label, &call.without_work, &call.captured, &call.nested}) {
+    label->name = plain;
+    label->schema = {.role = Role::kBegin, .traits = kApiCall, .category = "cuda"};
+    if (label != &call.nested) label->schema.keys = kCallKeys;
+  }
   call.captured.schema.constants = kCaptured;
   if (kind == CallKind::kWait) call.label.schema.traits |= kWaits;
-  if (kind == CallKind::kLaunch) call.label.schema.traits |= kLaunches;
-  return call;
+  if (kind == CallKind::kLaunch) {
+    call.label.schema.traits |= kLaunches;
+    call.yields =
+        plain.ends_with("GraphLaunch") ? kKernels | kCopies | kMemsets | kWholeGraphs : kKernels;
+  }
 }
 
-void ApiCalls::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  const Call* call = find(domain, id);
+void ApiCalls::widen(Scope scope) {
+  if (scope <= scope_) return;
+  for (const Call& call : calls_) {
+    if (call.is_in(scope)) subscription_->set_callback(Client::kWeft, call.domain, call.id, true);
+  }
+  scope_ = scope;
+}
+
+bool ApiCalls::narrow(Scope scope) {
+  if (scope == scope_ && !has_leftovers_) return true;
+  scope_ = scope;
+  has_leftovers_ = false;
+  for (const Call& call : calls_) {
+    if (call.is_in(scope) || call.is_control()) continue;
+    if (call.kept_and_open > 0) {
+      has_leftovers_ = true;
+    } else {
+      subscription_->set_callback(Client::kWeft, call.domain, call.id, false);
+    }
+  }
+  return !has_leftovers_;
+}
+
+void ApiCalls::watch_controls(bool is_wanted) {
+  for (const Call& call : calls_) {
+    if (call.is_control())
+      subscription_->set_callback(Client::kWeft, call.domain, call.id, is_wanted);
+  }
+}
+
+bool ApiCalls::any_is_submitting() const {
+  return std::ranges::any_of(
+      calls_, [](const Call& call) { return call.kept_and_open > 0 && call.may_submit(); });
+}
+
+void ApiCalls::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                           const CUpti_CallbackData& data) {
+  const Call* call = by_id_[domain - 1][id];
   if (call == nullptr) return;
-  const auto& site = *static_cast<const CUpti_CallbackData*>(data);
-  site.callbackSite == CUPTI_API_ENTER ? enter(*call, site) : leave(*call, site);
+  if (call->is_control()) control(*call, data);
+  data.callbackSite == CUPTI_API_ENTER ? enter(*call, data) : leave(*call, data);
+}
+
+void ApiCalls::control(const Call& call, const CUpti_CallbackData& data) {
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (call.kind == CallKind::kPause) probe::switch_process(false);
+    if (call.kind == CallKind::kInstantiate) graphs_->begin_instantiation();
+    return;
+  }
+  const auto result = static_cast<CUresult>(error_code(data));
+  if (call.kind == CallKind::kResume) probe::switch_process(true);
+  if (call.kind == CallKind::kInstantiate) graphs_->end_instantiation(result);
+  if (call.kind == CallKind::kBeginCapture) graphs_->begin_capture(result);
+  if (call.kind == CallKind::kEndCapture) graphs_->end_capture(result);
+}
+
+// Says nothing of a call outside the scope. It is counted first, so that whoever narrows the scope
+// or stops keeping calls, and then looks, finds it.
+std::optional<Kept> ApiCalls::decide(const Call& call) {
+  ++call.kept_and_open;
+  std::optional<Kept> kept;
+  if (call.is_in(scope_)) kept = probe::is_recording() ? kept_.load() : kNothing;
+  if (kept.value_or(kNothing) == kNothing) --call.kept_and_open;
+  return kept;
 }
 
 void ApiCalls::enter(const Call& call, const CUpti_CallbackData& data) {
   CallStack& stack = call_stack;
-  if (stack.depth == stack.entries.size()) return;
+  const uint32_t correlation = data.correlationId;
+  if (stack.depth == stack.entries.size() || stack.last_dropped == correlation) return;
+
   // Each runtime call makes the driver's of the same meaning, under the same id. That adds nothing,
   // unless it shows the time that went into loading code.
-  const bool is_nested =
-      stack.depth > 0 && stack.entries[stack.depth - 1].correlation == data.correlationId;
-  const bool is_recorded = !is_nested || records_all_ || call.kind == CallKind::kCompile;
-  stack.entries[stack.depth++] = {&call, data.correlationId, is_recorded};
-  if (!is_nested) {
-    const uint64_t link = links_->of_call(data.correlationId);
-    const bool may_be_captured =
-        call.kind == CallKind::kLaunch && captures_.load(std::memory_order_relaxed) > 0;
-    probe::begin(lane_, may_be_captured ? call.captured : call.label, {&link, 1});
-  } else if (is_recorded) {
-    probe::begin(lane_, call.nested, {});
+  if (stack.depth > 0 && stack.entries[stack.depth - 1].correlation == correlation) {
+    const bool keeps_calls = stack.entries[stack.depth - 1].keeps_calls;
+    const bool is_recorded = keeps_calls && (records_all_ || call.kind == CallKind::kCompile ||
+                                             call.kind == CallKind::kInstantiate);
+    stack.entries[stack.depth++] = {&call, nullptr, correlation, keeps_calls, is_recorded};
+    if (is_recorded) probe::begin(lane_, call.nested, {});
+    return;
   }
+
+  const std::optional<Kept> verdict = decide(call);
+  if (!verdict) return;
+  const Kept kept = *verdict;
+  const uint64_t link = links_->of(correlation);
+  verdicts_->note(link, kept);
+  if (kept == kNothing) {
+    stack.last_dropped = correlation;
+    return;
+  }
+  const bool is_recorded = (kept & kCalls) != 0;
+  stack.entries[stack.depth++] = {&call, &call.kept_and_open, correlation, is_recorded,
+                                  is_recorded};
+  if (!is_recorded) return;
+  const probe::Label* label = (call.yields & ~kept) == 0 ? &call.label : &call.without_work;
+  if (call.kind == CallKind::kLaunch && graphs_->any_is_captured()) label = &call.captured;
+  probe::begin(lane_, *label, {&link, 1});
 }
 
 void ApiCalls::leave(const Call& call, const CUpti_CallbackData& data) {
   CallStack& stack = call_stack;
-  // A call that began before its callback was enabled, as those that start CUDA do, has no entry.
+  // Nor has a call an entry that began before its callback was enabled, as those that start CUDA
+  // do.
   size_t depth = stack.depth;
   while (depth > 0 && stack.entries[depth - 1].call != &call) --depth;
   if (depth == 0) return;
-  for (; stack.depth > depth; --stack.depth) {  // calls whose own exits never came
+  for (; stack.depth > depth; stack.pop()) {  // calls whose own exits never came
     if (stack.entries[stack.depth - 1].is_recorded) probe::end(lane_);
   }
-  if (!stack.entries[--stack.depth].is_recorded) return;
+  if (stack.entries[depth - 1].is_recorded) end(call, data);
+  stack.pop();
+}
 
-  const bool has_code = call.has_error_code && data.functionReturnValue != nullptr;
-  const int code = has_code ? *static_cast<const int*>(data.functionReturnValue) : 0;
-  if (stack.depth == 0) {
-    if (call.kind == CallKind::kBeginCapture && code == 0) ++captures_;
-    if (call.kind == CallKind::kEndCapture && captures_ > 0) --captures_;
-  }
+void ApiCalls::end(const Call& call, const CUpti_CallbackData& data) {
+  const int code = call.has_error_code ? error_code(data) : 0;
   if (code != 0) {
     const auto value = static_cast<uint64_t>(code);
     probe::end_with(lane_, code == cudaErrorNotReady ? kEndNotReady : kEndFailed, {&value, 1});

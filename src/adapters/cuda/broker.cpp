@@ -20,12 +20,15 @@ std::atomic<State> state = State::kUntried;
 
 Broker::Broker(Cupti cupti, const wire::Settings& settings)
     : cupti_(std::move(cupti)),
+      subscription_(cupti_),
       links_(settings.first_link),
-      calls_(cupti_, links_, settings.api_calls),
-      host_{&cupti_, &calls_, &delivery_},
-      guest_(host_),
-      delivery_(cupti_, links_, guest_.buffers),
-      flusher_(delivery_) {}
+      verdicts_(SwitchFollower::kept_at_start(settings)),
+      graphs_(cupti_),
+      calls_(cupti_, subscription_, links_, verdicts_, graphs_, settings.api_calls),
+      guest_(cupti_, subscription_, delivery_),
+      delivery_(cupti_, links_, verdicts_, graphs_, guest_.buffers),
+      flusher_(delivery_),
+      follower_(cupti_, subscription_, calls_, verdicts_, settings) {}
 
 Broker* Broker::instance() {
   State untried = State::kUntried;
@@ -36,7 +39,7 @@ Broker* Broker::instance() {
     std::string failure = cupti.failure;
     if (failure.empty()) {
       broker = new Broker(std::move(cupti), *settings);
-      failure = broker->start(*settings);
+      failure = broker->start();
     }
     if (!failure.empty()) probe::report_problem(problem::kDeviceNotTraced, 1, failure);
     state = failure.empty() ? State::kRunning : State::kFailed;
@@ -45,13 +48,10 @@ Broker* Broker::instance() {
   return state == State::kRunning ? broker : nullptr;
 }
 
-std::string Broker::start(const wire::Settings& settings) {
+std::string Broker::start() {
   const auto on_callback = [](void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                              const void* data) {
-    broker->calls_.on_callback(domain, id, data);
-    broker->guest_.on_callback(domain, id, data);
-  };
-  if (const CUptiResult result = cupti_.cuptiSubscribe(&host_.subscriber, on_callback, nullptr)) {
+                              const void* data) { broker->on_callback(domain, id, data); };
+  if (const CUptiResult result = subscription_.open(on_callback)) {
     return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
                ? "another profiler or debugger holds CUPTI"
                : cupti_.describe("cuptiSubscribe", result);
@@ -71,31 +71,18 @@ std::string Broker::start(const wire::Settings& settings) {
   const auto take = [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used) {
     broker->delivery_.take(buffer, used);
   };
-  CUptiResult result = cupti_.cuptiActivityRegisterCallbacks(lend, take);
-  const auto enable = [&](CUpti_ActivityKind kind) {
-    const CUptiResult enabled = cupti_.cuptiActivityEnable(kind);
-    host_.kinds[kind] = enabled == CUPTI_SUCCESS;
-    return enabled;
-  };
-  if (result == CUPTI_SUCCESS) result = enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  if (result != CUPTI_SUCCESS) {
-    cupti_.cuptiUnsubscribe(host_.subscriber);
+  if (const CUptiResult result = cupti_.cuptiActivityRegisterCallbacks(lend, take)) {
+    cupti_.cuptiUnsubscribe(subscription_.handle());
     return cupti_.describe("tracing kernels", result);
   }
-  for (const CUpti_ActivityKind kind :
-       {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_GRAPH_TRACE}) {
-    if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE && settings.graphs != wire::GraphDetail::kWhole)
-      continue;
-    if (const CUptiResult refused = enable(kind)) {
-      probe::report_problem(problem::kDeviceTracingGaps, 1,
-                            cupti_.describe("activity kind " + std::to_string(kind), refused));
-    }
-  }
-  enable_callbacks(true);
 
-  if (!flusher_.start([] { broker->stand_down(); })) return "there was no room for one more thread";
-  std::ignore = std::atexit([] { broker->flusher_.flush_all(true); });
+  // Nothing is enabled until there is a thread to take the records.
+  if (!flusher_.start() || !follower_.start()) return "there was no room for two more threads";
+  std::ignore = std::atexit([] {
+    broker->follower_.stop();
+    broker->flusher_.flush_all(true);
+  });
+  probe::switch_listener() = [] { broker->follower_.catch_up(); };
   probe::last_chance() = [] { broker->flusher_.flush_all(false); };
   probe::stream_namer() = [](void* stream, std::string_view name) {
     broker->name_stream(stream, name);
@@ -103,26 +90,15 @@ std::string Broker::start(const wire::Settings& settings) {
   return "";
 }
 
-// One by one, which leaves all other calls at their full speed.
-void Broker::enable_callbacks(bool enable) {
-  for (const auto domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
-    for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
-      if (calls_.wants(domain, id))
-        cupti_.cuptiEnableCallback(enable ? 1 : 0, host_.subscriber, domain, id);
+void Broker::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (subscription_.wants(Client::kWeft, domain, id)) {
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      graphs_.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+    } else {
+      calls_.on_callback(domain, id, *static_cast<const CUpti_CallbackData*>(data));
     }
   }
-}
-
-// Gives the program its speed back, unless a guest depends on what is enabled.
-void Broker::stand_down() {
-  const std::scoped_lock lock(arrival_);
-  if (has_guest_) return;
-  enable_callbacks(false);
-  for (size_t kind = 0; kind < host_.kinds.size(); ++kind) {
-    if (host_.kinds[kind]) cupti_.cuptiActivityDisable(static_cast<CUpti_ActivityKind>(kind));
-  }
-  host_.kinds.reset();
-  host_.calls = nullptr;
+  guest_.on_callback(domain, id, data);
 }
 
 void Broker::name_stream(void* stream, std::string_view name) const {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 
 #include "adapters/cuda/api_calls.hpp"
 #include "adapters/cuda/flusher.hpp"
 #include "adapters/cuda/guest.hpp"
+#include "adapters/cuda/switch_follower.hpp"
 
 namespace weft::cuda {
 
@@ -16,31 +16,27 @@ class Broker {
   // Starts it on first use. Null if it can't run, and the trace then says why.
   static Broker* instance();
 
-  Guest& guest() {
-    const std::scoped_lock lock(arrival_);
-    has_guest_ = true;
-    return guest_;
-  }
+  Guest& guest() { return guest_; }
   [[nodiscard]] const Cupti& cupti() const { return cupti_; }
 
  private:
   Broker(Cupti cupti, const wire::Settings& settings);
 
   // Returns why it failed, or nothing.
-  std::string start(const wire::Settings& settings);
-  void enable_callbacks(bool enable);
-  void stand_down();
+  std::string start();
+  void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void name_stream(void* stream, std::string_view name) const;
 
   Cupti cupti_;
+  Subscription subscription_;
   Links links_;
+  Verdicts verdicts_;
+  Graphs graphs_;
   ApiCalls calls_;
-  Guest::Host host_;
   Guest guest_;
-  std::mutex arrival_;
-  bool has_guest_ = false;
   Delivery delivery_;
   Flusher flusher_;
+  SwitchFollower follower_;
 };
 
 }  // namespace weft::cuda

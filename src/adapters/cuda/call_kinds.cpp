@@ -31,6 +31,9 @@ CallKind kind_of_call(std::string_view plain) {
   if (stem.ends_with("Synchronize")) return CallKind::kWait;
   if (stem.starts_with("StreamBeginCapture")) return CallKind::kBeginCapture;
   if (stem == "StreamEndCapture") return CallKind::kEndCapture;
+  if (stem.starts_with("GraphInstantiate")) return CallKind::kInstantiate;
+  if (stem == "ProfilerStart") return CallKind::kResume;
+  if (stem == "ProfilerStop") return CallKind::kPause;
   if (starts_with_any(stem, {"LaunchKernel", "LaunchCooperative", "LaunchGrid", "GraphLaunch"})) {
     return CallKind::kLaunch;
   }
@@ -56,7 +59,7 @@ CallKind kind_of_call(std::string_view plain) {
     return CallKind::kAllocate;
   }
   if (starts_with_any(stem, {"ModuleLoad", "LibraryLoad", "FuncLoad", "LinkAdd", "LinkComplete",
-                             "GraphInstantiate", "GraphExecUpdate"})) {
+                             "GraphExecUpdate"})) {
     return CallKind::kCompile;
   }
   return CallKind::kOther;

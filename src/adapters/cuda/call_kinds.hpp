@@ -12,9 +12,12 @@ enum class CallKind : uint8_t {
   kSubmit,
   kAllocate,
   kCompile,
+  kInstantiate,
   kWait,
   kBeginCapture,
   kEndCapture,
+  kResume,
+  kPause,
 };
 
 // The name that programmers write: "cudaLaunchKernel" for "cudaLaunchKernel_ptsz_v7000".

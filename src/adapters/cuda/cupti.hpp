@@ -21,6 +21,7 @@ namespace weft::cuda {
   X(cuptiEnableCallback)               \
   X(cuptiEnableDomain)                 \
   X(cuptiGetCallbackName)              \
+  X(cuptiGetGraphNodeId)               \
   X(cuptiGetLastError)                 \
   X(cuptiGetResultString)              \
   X(cuptiGetStreamIdEx)                \

@@ -46,6 +46,15 @@ void Delivery::read_held_buffers() {
     flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
+void Delivery::announce_progress() {
+  if (!probe::is_observed() && !graphs_->any_destroyed()) return;
+  std::unique_lock lock(mutex_);
+  const uint64_t until = buffers.delivered_until();
+  lock.unlock();
+  graphs_->forget_destroyed(until);
+  probe::work_delivered(until);
+}
+
 void Delivery::deliver(std::span<uint8_t> buffer) {
   const auto next_after = [&](CUpti_Activity* record) {
     const bool found =
@@ -53,6 +62,7 @@ void Delivery::deliver(std::span<uint8_t> buffer) {
         cupti_->cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &record) == CUPTI_SUCCESS;
     return found ? record : nullptr;
   };
+  activity_.begin_batch();
   const bool has_guest = guest_->begin_delivery();
   for (CUpti_Activity* record = next_after(nullptr); record != nullptr;) {
     CUpti_Activity* next = next_after(record);

@@ -15,8 +15,13 @@ namespace weft::cuda {
 // Gets each of CUPTI's records into the trace once, and to the guest if there is one.
 class Delivery {
  public:
-  Delivery(const Cupti& cupti, const Links& links, GuestBuffers& guest)
-      : cupti_(&cupti), guest_(&guest), activity_(links), held_(cupti, activity_) {}
+  Delivery(const Cupti& cupti, Links& links, Verdicts& verdicts, Graphs& graphs,
+           GuestBuffers& guest)
+      : cupti_(&cupti),
+        graphs_(&graphs),
+        guest_(&guest),
+        activity_(links, verdicts, graphs),
+        held_(cupti, buffers, activity_) {}
 
   BufferPool buffers;
 
@@ -27,11 +32,14 @@ class Delivery {
   CUptiResult flush(uint32_t flags);
   // Call at regular intervals, after a flush.
   void read_held_buffers();
+  // Tells those who wait for work, tools and destroyed graphs, how much of it has been delivered.
+  void announce_progress();
 
  private:
   void deliver(std::span<uint8_t> buffer);
 
   const Cupti* cupti_;
+  Graphs* graphs_;
   GuestBuffers* guest_;
   std::mutex returned_mutex_;
   std::vector<std::span<uint8_t>> returned_;

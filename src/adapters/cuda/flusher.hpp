@@ -15,21 +15,19 @@ class Flusher {
  public:
   explicit Flusher(Delivery& delivery) : delivery_(&delivery) {}
 
-  // The thread calls `on_disconnect` once, if it finds that the recording has ended.
-  bool start(void (*on_disconnect)());
+  bool start();
 
   // Waits a little for work in flight, then takes all records, finished or not. The thread does it,
   // so that a caller that holds one of CUDA's locks, as a signal handler may, can't hang for good.
   // With `for_good` the thread then ends, because CUDA is about to be torn down.
   void flush_all(bool for_good);
 
+  void run();
+
  private:
   enum Request : uint32_t { kNone, kFlush, kFlushAndStop, kStopped };
 
-  void run();
-
   Delivery* delivery_;
-  void (*on_disconnect_)() = nullptr;
   pid_t owner_ = 0;  // The child of a fork has no such thread.
   std::atomic<uint32_t> request_ = kNone;
 };

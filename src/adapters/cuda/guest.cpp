@@ -16,7 +16,7 @@ CUptiResult Guest::subscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc 
   if (is_subscribed_.exchange(true)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   user_data_ = user_data;
   callback_ = callback;
-  *handle = host_->subscriber;  // It is valid in any function that Weft doesn't stand in for.
+  *handle = subscription_->handle();  // It is valid in any function that Weft doesn't stand in for.
   return CUPTI_SUCCESS;
 }
 
@@ -27,23 +27,11 @@ CUptiResult Guest::unsubscribe() {
 }
 
 CUptiResult Guest::enable_callback(bool enable, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-  if (domain >= kDomains || id >= kMaxCallbackId) return CUPTI_ERROR_INVALID_PARAMETER;
-  wanted_[domain][id] = enable;
-  if (host_->calls != nullptr && host_->calls->wants(domain, id)) return CUPTI_SUCCESS;
-  return host_->cupti->cuptiEnableCallback(enable ? 1 : 0, host_->subscriber, domain, id);
+  return subscription_->set_callback(Client::kGuest, domain, id, enable);
 }
 
 CUptiResult Guest::enable_domain(bool enable, CUpti_CallbackDomain domain) {
-  if (domain >= kDomains) return CUPTI_ERROR_INVALID_PARAMETER;
-  if (enable || !is_api_domain(domain)) {
-    for (std::atomic<bool>& wanted : wanted_[domain]) wanted = enable;
-    return host_->cupti->cuptiEnableDomain(enable ? 1 : 0, host_->subscriber, domain);
-  }
-  for (CUpti_CallbackId id = 0; id < kMaxCallbackId; ++id) {
-    if (wanted_[domain][id]) enable_callback(false, domain, id);
-  }
-  host_->cupti->cuptiGetLastError();  // Clears that of the ids that don't exist.
-  return CUPTI_SUCCESS;
+  return subscription_->set_domain(Client::kGuest, domain, enable);
 }
 
 CUptiResult Guest::enable_all_domains(bool enable) {
@@ -54,24 +42,21 @@ CUptiResult Guest::enable_all_domains(bool enable) {
 }
 
 bool Guest::wants(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
-  return domain < kDomains && id < kMaxCallbackId &&
-         wanted_[domain][id].load(std::memory_order_relaxed);
+  return subscription_->wants(Client::kGuest, domain, id);
 }
 
 CUptiResult Guest::enable_kind(CUpti_ActivityKind kind) {
-  if (kind >= host_->kinds.size()) return CUPTI_ERROR_INVALID_KIND;
   // Work from before the guest began is none of its business.
-  if (buffers.enabled().none()) host_->delivery->flush(0);
-  const CUptiResult result =
-      host_->kinds[served_by(kind)] ? CUPTI_SUCCESS : host_->cupti->cuptiActivityEnable(kind);
+  if (buffers.enabled().none()) delivery_->flush(0);
+  const CUptiResult result = subscription_->set_kind(Client::kGuest, served_by(kind), true);
   if (result == CUPTI_SUCCESS) buffers.enable(kind);
   return result;
 }
 
 CUptiResult Guest::disable_kind(CUpti_ActivityKind kind) {
-  if (kind >= host_->kinds.size()) return CUPTI_ERROR_INVALID_KIND;
+  if (kind >= kMaxKinds) return CUPTI_ERROR_INVALID_KIND;
   buffers.disable(kind);
-  return host_->kinds[served_by(kind)] ? CUPTI_SUCCESS : host_->cupti->cuptiActivityDisable(kind);
+  return subscription_->set_kind(Client::kGuest, served_by(kind), false);
 }
 
 CUptiResult Guest::set_attribute(CUpti_ActivityAttribute attribute, size_t* size, void* value) {
@@ -80,11 +65,11 @@ CUptiResult Guest::set_attribute(CUpti_ActivityAttribute attribute, size_t* size
       attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER) {
     return CUPTI_SUCCESS;
   }
-  return host_->cupti->cuptiActivitySetAttribute(attribute, size, value);
+  return cupti_->cuptiActivitySetAttribute(attribute, size, value);
 }
 
 CUptiResult Guest::flush(uint32_t flags) {
-  const CUptiResult result = host_->delivery->flush(flags);
+  const CUptiResult result = delivery_->flush(flags);
   buffers.flush();
   return result;
 }

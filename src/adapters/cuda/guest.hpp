@@ -2,25 +2,17 @@
 // its calls reach this class and not CUPTI, and it gets its callbacks and records from here.
 #pragma once
 
-#include <array>
 #include <atomic>
 
-#include "adapters/cuda/api_calls.hpp"
 #include "adapters/cuda/delivery.hpp"
+#include "adapters/cuda/subscription.hpp"
 
 namespace weft::cuda {
 
 class Guest {
  public:
-  // What Weft itself has enabled, and a guest can't disable.
-  struct Host {
-    const Cupti* cupti;
-    const ApiCalls* calls;
-    Delivery* delivery;
-    CUpti_SubscriberHandle subscriber;
-    GuestBuffers::Kinds kinds;
-  };
-  explicit Guest(const Host& host) : host_(&host) {}
+  Guest(const Cupti& cupti, Subscription& subscription, Delivery& delivery)
+      : cupti_(&cupti), subscription_(&subscription), delivery_(&delivery) {}
 
   void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) const {
     const CUpti_CallbackFunc callback = callback_.load(std::memory_order_acquire);
@@ -43,13 +35,12 @@ class Guest {
   CUptiResult finalize();
 
  private:
-  static constexpr size_t kDomains = 16;
-
-  const Host* host_;
+  const Cupti* cupti_;
+  Subscription* subscription_;
+  Delivery* delivery_;
   std::atomic<bool> is_subscribed_ = false;
   std::atomic<CUpti_CallbackFunc> callback_ = nullptr;
   void* user_data_ = nullptr;
-  std::array<std::array<std::atomic<bool>, kMaxCallbackId>, kDomains> wanted_{};
 };
 
 }  // namespace weft::cuda

@@ -4,14 +4,14 @@
 #include <mutex>
 #include <span>
 
-#include "adapters/cuda/cupti.hpp"
+#include "adapters/cuda/subscription.hpp"
 
 namespace weft::cuda {
 
 // Copies the records that a guest asked for into the guest's own buffers.
 class GuestBuffers {
  public:
-  using Kinds = std::bitset<256>;
+  using Kinds = std::bitset<kMaxKinds>;
 
   void set_callbacks(CUpti_BuffersCallbackRequestFunc request,
                      CUpti_BuffersCallbackCompleteFunc complete);

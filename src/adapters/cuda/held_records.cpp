@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "adapters/cuda/buffer_pool.hpp"
 #include "adapters/cuda/time_fields.hpp"
 #include "wire/ticks.hpp"
 
@@ -28,14 +27,14 @@ struct Finished {
   bool operator==(const Finished&) const = default;
 };
 
-// The times are zero unless it is a complete record of work that lasts.
+// The times are zero unless it is a complete record that has some.
 Finished look_at(const uint8_t* record) {
   const auto kind = read_at<uint32_t>(record);
   if ((kind & kIncomplete) != 0) return {record};
   const TimeFields fields = time_fields(static_cast<CUpti_ActivityKind>(kind));
-  if (fields.count < 2) return {record};
+  if (fields.count == 0) return {record};
   return {record, read_at<uint64_t>(record + fields.offsets[0]),
-          read_at<uint64_t>(record + fields.offsets[1])};
+          read_at<uint64_t>(record + fields.offsets[fields.count > 1 ? 1 : 0])};
 }
 
 }  // namespace
@@ -63,16 +62,32 @@ size_t HeldRecords::read(std::span<uint8_t* const> buffers) {
       record += size;
     }
   }
+  activity_->begin_batch();
   const size_t longest = note_stuck(unfinished);
-  if (finished.empty()) return longest;
 
-  usleep(1000);  // A thread of CUPTI's may have been in the middle of writing one.
+  if (!finished.empty()) usleep(1000);  // A thread of CUPTI's may have been writing one.
   for (const Finished& seen : finished) {
     if (look_at(seen.record) != seen) continue;
     activity_->record(
         **recorded_.insert(reinterpret_cast<const CUpti_Activity*>(seen.record)).first);
   }
+  for (const uint8_t* buffer : buffers) note_delivered(buffer);
   return longest;
+}
+
+void HeldRecords::note_delivered(const uint8_t* buffer) {
+  size_t bytes = 0;
+  while (bytes < BufferPool::kBufferBytes) {
+    const auto kind = read_at<uint32_t>(buffer + bytes);
+    const size_t size = (kind & kIncomplete) == 0 ? size_of(kind) : 0;
+    if (size == 0 ||
+        (Activity::is_work(static_cast<CUpti_ActivityKind>(kind)) &&
+         !recorded_.contains(reinterpret_cast<const CUpti_Activity*>(buffer + bytes)))) {
+      break;
+    }
+    bytes += size;
+  }
+  pool_->note_delivered({buffer, std::min(bytes, BufferPool::kBufferBytes)});
 }
 
 // Sizes differ between releases, so CUPTI is asked to step over a record in a buffer of nothing but

@@ -11,12 +11,14 @@
 #include <span>
 
 #include "adapters/cuda/activity.hpp"
+#include "adapters/cuda/buffer_pool.hpp"
 
 namespace weft::cuda {
 
 class HeldRecords {
  public:
-  HeldRecords(const Cupti& cupti, Activity& activity) : cupti_(&cupti), activity_(&activity) {}
+  HeldRecords(const Cupti& cupti, BufferPool& pool, Activity& activity)
+      : cupti_(&cupti), pool_(&pool), activity_(&activity) {}
 
   // Records the complete work in these buffers, and names the kernel that each device's are held up
   // by. Returns for how many calls running one kernel has done that.
@@ -32,10 +34,12 @@ class HeldRecords {
     size_t looks = 0;
   };
 
+  void note_delivered(const uint8_t* buffer);
   size_t size_of(uint32_t kind);
   size_t note_stuck(const FirstUnfinished& kernels);
 
   const Cupti* cupti_;
+  BufferPool* pool_;
   Activity* activity_;
   std::map<uint32_t, size_t> sizes_;
   std::set<const CUpti_Activity*> recorded_;

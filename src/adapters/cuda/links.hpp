@@ -11,17 +11,11 @@ class Links {
  public:
   explicit Links(uint64_t first) : recent_(first + (uint64_t{1} << 32)) {}
 
-  [[nodiscard]] uint64_t of_record(uint32_t id) const {
+  uint64_t of(uint32_t id) {
     const uint64_t recent = recent_.load(std::memory_order_relaxed);
-    return recent + static_cast<int32_t>(id - static_cast<uint32_t>(recent));
-  }
-
-  uint64_t of_call(uint32_t id) {
-    const uint64_t link = of_record(id);
+    const uint64_t link = recent + static_cast<int32_t>(id - static_cast<uint32_t>(recent));
     // Written seldom, so that threads that launch don't fight over it.
-    if (link > recent_.load(std::memory_order_relaxed) + (1U << 24)) {
-      recent_.store(link, std::memory_order_relaxed);
-    }
+    if (link > recent + (1U << 24)) recent_.store(link, std::memory_order_relaxed);
     return link;
   }
 
