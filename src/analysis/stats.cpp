@@ -96,7 +96,12 @@ void fold_spans(trace::BlockReader& reader, TrackId track, size_t first, size_t 
       } else {
         tally.add(label, duration, duration).on_device |= on_device;
       }
-      tally.launches.operations += static_cast<uint64_t>(on_device && role == Role::kSpan);
+      if (!on_device || role != Role::kSpan) continue;
+      ++tally.launches.operations;
+      // Work whose call the user chose not to record misses none.
+      tally.launches.linked += static_cast<uint64_t>(std::ranges::none_of(
+          trace.schema(label).keys,
+          [&](trace::KeyId key) { return trace.keys[key].type == ValueType::kLinkIn; }));
     }
   }
 }
