@@ -5,6 +5,8 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <memory>
+#include <string>
 
 #include "probe/guards.hpp"
 #include "tools/parcel.hpp"
@@ -26,25 +28,28 @@ std::array<std::atomic<const Operation*>, 1U << 18> by_number;
 std::atomic<uint32_t> last_number = 0;
 std::atomic<const Device*> devices = nullptr;
 
-const char* demangled(const char* name) {
-  const probe::KeepErrno keep_errno;
-  const char* text = std::string_view(name).starts_with("_Z")
-                         ? abi::__cxa_demangle(name, nullptr, nullptr, nullptr)
-                         : nullptr;
-  return text != nullptr ? text : name;
+using OwnedText = std::unique_ptr<char, decltype([](char* text) { std::free(text); })>;
+
+// Null for what is no C++ symbol.
+OwnedText demangle(std::string_view name) {
+  if (!name.starts_with("_Z")) return nullptr;
+  return OwnedText(abi::__cxa_demangle(std::string(name).c_str(), nullptr, nullptr, nullptr));
 }
 
 Operation* add_operation(std::string_view category, std::string_view name) {
   if (last_number + 1 >= by_number.size()) return nullptr;
   const uint32_t number = ++last_number;
-  auto* added =
-      number < by_number.size() ? create<Operation>(category.size() + name.size() + 2) : nullptr;
+  if (number >= by_number.size()) return nullptr;
+  const probe::KeepErrno keep_errno;
+  const OwnedText demangled = demangle(name);
+  const std::string_view readable = demangled != nullptr ? demangled.get() : name;
+  auto* added = create<Operation>(category.size() + name.size() + readable.size() + 3);
   if (added == nullptr) return nullptr;
   TextWriter texts(added + 1);
   added->number = number;
   added->category = texts.add(category);
   added->name = texts.add(name);
-  added->demangled = demangled(added->name);
+  added->demangled = texts.add(readable);
   by_number[number] = added;
   return added;
 }
