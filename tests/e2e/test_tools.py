@@ -205,6 +205,16 @@ def test_cuda_calls_and_their_work(weft, tool, play, ending):
     assert (failed.name, failed.attributes) == ("cudaMalloc", {"error": 2})
 
 
+def test_a_flush_can_wait_for_device_work_and_its_ids(weft, tool, play):
+    weft.record(play, "start", "play", flags=tool.flags, env=RECORDING | {"TOOL": "wait"})
+    log = tool.log()
+    (flushed,) = log.of("flushed")
+    assert flushed.number == 1
+    after = log[log.index(flushed) + 1 :]
+    assert [line.what for line in after] == ["batch", "record", "retire", "finish"]
+    assert after[1].name == "play"
+
+
 def test_a_kernel_is_selected_by_its_demangled_name(weft, tool, play):
     weft.record(play, "start", "play", flags=tool.flags, env=RECORDING | {"TOOL": "select"})
     log = tool.log()

@@ -113,6 +113,9 @@ static void leave(void* data, const struct weft_tool_record* record, uint64_t* n
   if (*note != record->start) abort();
   if (record->kind == WEFT_TOOL_CALL) api->pop_id(context);
   log_record("exit", record);
+  if (does("wait") && strcmp(record->name, "play") == 0) {
+    log_number("flushed", api->flush(context, 20000));
+  }
 }
 
 static void take(void* data, const struct weft_tool_record* const* records, size_t count,
