@@ -27,7 +27,7 @@ void work(int number, int rounds, char* memory) {
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
   cudaGraph_t graph;
   cudaGraphExec_t replay;
-  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
   for (int i = 0; i < 3; ++i) in_graph<<<1, 1, 0, stream>>>(1000);
   cudaMemsetAsync(memory, 0, 64, stream);
   cudaStreamEndCapture(stream, &graph);
