@@ -178,6 +178,7 @@ void Collector::leave_to_fork() {
 }
 
 Collector::Client& Collector::add_client(pid_t pid, uint32_t parent_pid, const std::string& name) {
+  switchboard_.meet(pid);
   const trace::Process process{.pid = static_cast<uint32_t>(pid),
                                .parent_pid = parent_pid,
                                .name = name,

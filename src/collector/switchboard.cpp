@@ -65,6 +65,11 @@ void Switchboard::rest() {
   thread_.join();
 }
 
+void Switchboard::meet(pid_t pid) {
+  const std::scoped_lock lock(mutex_);
+  processes_[pid].unattached_since = now();
+}
+
 void Switchboard::attach(pid_t pid, wire::Header& header, const wire::Hello& hello) {
   const wire::Settings& settings = header.settings;
   wire::Control& control = header.control;
@@ -90,7 +95,7 @@ void Switchboard::attach(pid_t pid, wire::Header& header, const wire::Hello& hel
   control.holds = holds;
   control.orders = orders_;
   control.starts_soon = static_cast<uint8_t>(opens_soon(window));
-  if (!holds.allow_recording()) control.paused_since = now();
+  if (!holds.allow_recording()) control.paused_since = process.unattached_since;
 }
 
 void Switchboard::detach(pid_t pid) {
@@ -98,7 +103,8 @@ void Switchboard::detach(pid_t pid) {
   const auto found = processes_.find(pid);
   if (found == processes_.end() || found->second.control == nullptr) return;
   wire::Control& control = *std::exchange(found->second.control, nullptr);
-  if (const uint64_t since = control.paused_since.exchange(0)) note_pause(pid, since, now());
+  const uint64_t time = found->second.unattached_since = now();
+  if (const uint64_t since = control.paused_since.exchange(0)) note_pause(pid, since, time);
 }
 
 void Switchboard::forget(pid_t pid) {

@@ -27,6 +27,8 @@ class Switchboard {
   // Leaves no thread running.
   void rest();
 
+  // For a new process. If it turns out not to record, its pause counts from now.
+  void meet(pid_t pid);
   // For an arena that its process has not seen yet. It must last until detach().
   void attach(pid_t pid, wire::Header& header, const wire::Hello& hello);
   void detach(pid_t pid);
@@ -55,6 +57,7 @@ class Switchboard {
  private:
   struct Process {
     wire::Control* control = nullptr;
+    uint64_t unattached_since = 0;
     uint32_t must_heed = 0;
     std::optional<Schedule> schedule;  // If the windows go by each process's CPU time.
   };
