@@ -12,6 +12,7 @@ inline constexpr const char* kTruncatedNames = "truncated_names";
 inline constexpr const char* kBadTimestamps = "bad_timestamps";
 inline constexpr const char* kBadSpanTimes = "bad_span_times";
 inline constexpr const char* kDroppedArguments = "dropped_arguments";
+inline constexpr const char* kMissingMetrics = "missing_metrics";
 inline constexpr const char* kClockSteps = "clock_steps";
 inline constexpr const char* kCorruptBuffers = "corrupt_buffers";
 inline constexpr const char* kDiskFull = "disk_full";

@@ -157,6 +157,7 @@ bool open_connection(Connection& self) {
   self.header = map_arena(fd, MAP_SHARED);
   close(fd);
   if (self.header == nullptr) return false;
+  self.mapped_bytes = arena_chunks * wire::kChunkBytes;
   use_cycle_counter = self.header->settings.use_cycle_counter;
   if (self.forked) restore_categories(self.header->control);
   return true;

@@ -16,13 +16,15 @@ struct Connection {
 
   std::atomic<State> state;
   wire::Header* header;
+  size_t mapped_bytes;  // Address space, of which it may be granted less.
   uint32_t chunks;
   // Those past it are not accessible. The header has a copy, which a stray write can change.
   std::atomic<uint32_t> chunks_opened;
   pid_t pid;  // Not the caller's own in the child of a vfork.
   bool forked;
-  std::atomic<bool> stalled;             // The collector has kept a thread waiting for too long.
-  std::atomic<uint64_t> instances_seen;  // Of the capture range.
+  std::atomic<bool> stalled;              // The collector has kept a thread waiting for too long.
+  std::atomic<uint64_t> instances_seen;   // Of the capture range.
+  std::atomic<uint64_t> missing_metrics;  // Those that it has named as a problem.
   std::atomic<uint32_t> named_instances_open;
   std::atomic<uint32_t> graph_captures;
   std::atomic<std::atomic<uint32_t>*> thread_switches;  // By thread id. Null until one is used.

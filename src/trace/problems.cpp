@@ -33,6 +33,8 @@ constexpr auto kExplanations = std::to_array<Explanation>({
     {problem::kBadSpanTimes, "Spans left out for their times",
      "Take times from weft_now(), or say which clock they are from."},
     {problem::kDroppedArguments, "Arguments left out", "An event keeps 32, with 1 MiB of text."},
+    {problem::kMissingMetrics, "Processes that could not measure a metric",
+     "Ranges that lack it show no value; all else is measured."},
     {problem::kClockSteps, "Jumps of the system's wall clock",
      "Device work that was in flight at a jump is misplaced by its size."},
     {problem::kCorruptBuffers, "Event buffers that the program overwrote",
