@@ -1,7 +1,12 @@
 #include <dlfcn.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <bit>
+
 #include "base/diagnosis.hpp"
+#include "base/file.hpp"
+#include "base/perf_events.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/machine_formats.hpp"
@@ -50,6 +55,25 @@ Check check_plugin(const wire::Injection& injection) {
   }
 }
 
+Check check_hardware_counters() {
+  std::vector<std::string_view> found;
+  Lack lack = Lack::kNone;
+  for (const PerfPair& pair : kPerfPairs) {
+    for (const PerfEvent& event : pair) {
+      if (event.type == PERF_TYPE_SOFTWARE) continue;
+      if (const Fd opened{open_perf_event(event, -1)}) {
+        found.push_back(kMetrics[std::countr_zero(event.metrics)].name);
+      } else {
+        lack = lack_of_perf_event(errno);
+      }
+    }
+  }
+  return {"PMU", !found.empty(),
+          found.empty()
+              ? fmt::format("no hardware counters for --metrics: {}", explain(lack))
+              : fmt::format("hardware counters for --metrics: {}", fmt::join(found, ", "))};
+}
+
 std::vector<Check> run_checks() {
   std::vector<Check> checks = {check_recording()};
   checks.push_back({"clock", true,
@@ -61,6 +85,7 @@ std::vector<Check> run_checks() {
   for (const wire::Injection& injection : wire::kInjections) {
     checks.push_back(check_plugin(injection));
   }
+  checks.push_back(check_hardware_counters());
   return checks;
 }
 

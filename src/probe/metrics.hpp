@@ -7,7 +7,8 @@
 
 namespace weft::probe {
 
-using Readings = std::array<uint64_t, wire::kMaxValues>;
+// Room for a Sample.
+using Readings = std::array<uint64_t, 46>;
 
 // As a range begins.
 void read_metrics(Readings& readings);
