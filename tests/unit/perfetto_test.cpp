@@ -4,11 +4,14 @@
 #include <sys/wait.h>
 
 #include <bit>
+#include <cmath>
 #include <cstdlib>
+#include <map>
 #include <random>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "formats/perfetto/arrows.hpp"
 #include "formats/perfetto/export.hpp"
 #include "trace_builder.hpp"
 
@@ -195,6 +198,136 @@ TEST(Perfetto, DrawsAnArrowFromALaunchToEachOfItsOperations) {
 
   expect_in_perfetto(builder.finish(), {arrows({"launch > at once", "graph > node 1",
                                                 "graph > node 2", "other launch > other kernel"})});
+}
+
+// Each event is named after its time. The model gives the arrows that the rule asks for.
+class RandomFlows {
+ public:
+  RandomFlows(TraceBuilder& builder, bool has_global)
+      : builder_(builder), scopes_(has_global ? 2 : 1) {
+    const auto device = builder.add(trace::Device{});
+    for (uint32_t pid = 1; pid <= 2; ++pid) {
+      const auto thread = builder.main_thread(pid);
+      places_.push_back({pid, &builder.lane(thread), &builder.spans(thread)});
+      places_.push_back({pid + 2, &builder.lane(builder.main_thread(pid + 2)), nullptr});
+      places_.push_back(
+          {pid, &builder.lane(thread, "other"), &builder.named_track(thread.process, "disk")});
+      builder.lane(thread, "calls").add(builder.call("launch"), 0, {{1}}).end(1);
+      builder.queue(thread.process, device, 1).add(builder.kernel("kernel"), 2, 3, {{1}});
+      expected.emplace_back("launch > kernel");
+    }
+    for (trace::Ticks time = 10; time < 6000; time += 10) add_event(time);
+  }
+
+  std::vector<std::string> expected;
+
+ private:
+  struct Place {
+    uint32_t process;
+    TestLane* lane;
+    TestSpans* spans;
+  };
+
+  void add_event(trace::Ticks time) {
+    const Place& place = places_[random_() % places_.size()];
+    const std::string name = std::to_string(time);
+    const bool is_global = random_() % scopes_ == 1;
+    const uint64_t id = random_() % 3;
+    const uint64_t directions = 1 + (random_() % 3);
+    std::vector<std::string>& senders = senders_[{is_global ? 0 : place.process, id}];
+    trace::Schema schema;
+    if ((directions & 1) != 0) {
+      for (const std::string& sender : std::exchange(senders, {}))
+        expected.push_back(sender + " > " + name);
+      schema.keys.push_back(
+          builder_.key("flow_in", is_global ? ValueType::kGlobalFlowIn : ValueType::kFlowIn));
+    }
+    if ((directions & 2) != 0) {
+      senders.push_back(name);
+      const ValueType type = is_global ? ValueType::kGlobalFlowOut : ValueType::kFlowOut;
+      schema.keys.insert(schema.keys.begin(), builder_.key("flow_out", type));
+    }
+    const Values values{std::vector(schema.keys.size(), id)};
+    schema.role = std::array{Role::kBegin, Role::kMark,
+                             Role::kSpan}[random_() % (place.spans != nullptr ? 3 : 2)];
+    const trace::Label label = builder_.label(schema, name);
+    if (schema.role == Role::kSpan) {
+      place.spans->add(label, time, time + (random_() % 200), values);
+    } else {
+      place.lane->add(label, time, values);
+      if (schema.role == Role::kBegin) place.lane->end(time + 5);
+    }
+  }
+
+  TraceBuilder& builder_;
+  uint32_t scopes_;
+  std::mt19937 random_{1};
+  std::vector<Place> places_;
+  std::map<std::pair<uint32_t, uint64_t>, std::vector<std::string>> senders_;
+};
+
+TEST(Perfetto, DrawsAnArrowFromEachFlowOutToTheNextIn) {
+  for (const bool has_global : {false, true}) {
+    TraceBuilder builder;
+    const RandomFlows flows(builder, has_global);
+    ASSERT_GT(flows.expected.size(), 300);
+    expect_in_perfetto(
+        builder.finish(),
+        {arrows(flows.expected),
+         {"select count(*) line from slice where category is not 'metadata' and dur >= 0",
+          {"603"}}});
+  }
+}
+
+TEST(Perfetto, ForgetsTheOldestFlowsWhenTooManyWait) {
+  TraceBuilder builder;
+  TestLane& lane = builder.lane(builder.main_thread());
+  for (const ValueType type : {ValueType::kFlowOut, ValueType::kFlowIn}) {
+    const auto mark = builder.label({.role = Role::kMark, .keys = {builder.key("id", type)}}, "");
+    for (uint64_t id = 0; id < 10; ++id) lane.add(mark, 1, {{id}});
+  }
+  const trace::Trace trace = builder.finish();
+  trace::BlockReader reader(trace, trace::WithAttributes::kYes);
+  trace::EventStream events(reader, std::array{lane.id()});
+  formats::perfetto::FlowMatcher flows(trace, 8);
+  formats::perfetto::Arrows all;
+  while (const trace::Event* event = events.next()) flows.match(*event, all);
+  EXPECT_EQ(flows.forgotten(), 4);
+  EXPECT_EQ(all.ending, std::vector(all.passing.begin() + 4, all.passing.end()));
+}
+
+TEST(Perfetto, ShowsCountersNamedTracksAndPausesUnderTheirProcess) {
+  TraceBuilder builder;
+  const auto set = [&](TestLane& lane, const char* category, trace::Ticks time, double value) {
+    lane.add(builder.counter("depth", category), time, {{std::bit_cast<uint64_t>(value)}});
+  };
+  const auto process = builder.process(1);
+  TestLane& first = builder.lane(builder.thread(process, 1));
+  set(first, "user", 10, 1.5);
+  set(first, "io", 11, 7);
+  set(first, "user", 30, -3);
+  set(first, "user", 40, INFINITY);
+  set(builder.lane(builder.thread(process, 2)), "user", 20, 2);
+  set(builder.lane(builder.main_thread(3)), "user", 15, 9);
+  const auto read = builder.label(
+      {.role = Role::kSpan,
+       .keys = {builder.key("size", ValueType::kBytes), builder.key("path", ValueType::kText)}},
+      "read");
+  builder.named_track(process.id, "disk").add(read, 5, 25, {{4096, 2}, "/a"}).span("seek", 6, 8);
+  builder.named_track(process.id, "recording").add(builder.pause(), 50, 70);
+
+  expect_in_perfetto(
+      builder.finish(),
+      {{"select printf('%d %s: %d %g', pid, t.name, ts, value) line from counter "
+        "join process_counter_track t on t.id = track_id join process using (upid)",
+        {"1 depth: 10 1.5", "1 depth: 20 2", "1 depth: 30 -3", "1 depth (io): 11 7",
+         "3 depth: 15 9"}},
+       {"select count(*) line from counter_track", {"3"}},
+       {"select printf('%d %s: %s %d+%d', pid, t.name, s.name, ts, dur) line from slice s "
+        "join process_track t on t.id = track_id join process using (upid)",
+        {"1 disk: read 5+20", "1 disk: seek 6+2", "1 recording: paused 50+20"}},
+       arguments({"read debug.size uint 4096", "read debug.path string /a",
+                  "depth debug.value real Inf"})});
 }
 
 TEST(Perfetto, KeepsEverySpanOfManyThatOverlap) {

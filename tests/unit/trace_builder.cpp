@@ -135,6 +135,11 @@ TestSpans& TraceBuilder::spans(const trace::Thread& thread, const std::string& n
   return span_tracks_.emplace_back(writer_, add(track));
 }
 
+TestSpans& TraceBuilder::named_track(trace::ProcessId process, const std::string& name) {
+  const trace::Track track{.kind = trace::TrackKind::kSpans, .process = process, .name = name};
+  return span_tracks_.emplace_back(writer_, add(track));
+}
+
 TestSpans& TraceBuilder::queue(trace::ProcessId process, const trace::Device& device,
                                std::optional<uint64_t> number, const std::string& name) {
   const trace::Track track{.kind = trace::TrackKind::kSpans,
@@ -147,6 +152,18 @@ TestSpans& TraceBuilder::queue(trace::ProcessId process, const trace::Device& de
 
 trace::Label TraceBuilder::label(const trace::Schema& schema, std::string_view name) {
   return writer_.label(writer_.schema(schema), name);
+}
+
+trace::Label TraceBuilder::pause() {
+  return label({.role = Role::kSpan, .traits = kOverhead | kPaused, .category = "weft"}, "paused");
+}
+
+trace::Label TraceBuilder::counter(std::string_view name, const std::string& category) {
+  return label({.role = Role::kMark,
+                .traits = kCounter,
+                .category = category,
+                .keys = {key("value", ValueType::kReal)}},
+               name);
 }
 
 trace::Label TraceBuilder::call(std::string_view name) {

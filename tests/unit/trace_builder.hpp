@@ -101,6 +101,7 @@ class TraceBuilder {
 
   TestLane& lane(const trace::Thread& thread, const std::string& name = "");
   TestSpans& spans(const trace::Thread& thread, const std::string& name = "");
+  TestSpans& named_track(trace::ProcessId process, const std::string& name);
   TestSpans& queue(trace::ProcessId process, const trace::Device& device,
                    std::optional<uint64_t> number, const std::string& name = "");
 
@@ -110,6 +111,10 @@ class TraceBuilder {
   // that links them.
   trace::Label call(std::string_view name);
   trace::Label kernel(std::string_view name, Traits traits = 0);
+
+  // The span for a process's track "recording", and a mark whose one value is a double.
+  trace::Label pause();
+  trace::Label counter(std::string_view name, const std::string& category = "user");
 
   trace::Writer& writer() { return writer_; }
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }

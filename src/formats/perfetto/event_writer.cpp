@@ -1,5 +1,7 @@
 #include "formats/perfetto/event_writer.hpp"
 
+#include <bit>
+
 #include "base/text.hpp"
 
 namespace weft::formats::perfetto {
@@ -85,7 +87,7 @@ void EventWriter::write_packet(Uuid track, trace::Nanos time, const Fill& fill) 
 
 // Flattened, as most of the encoding folds away once the field numbers are known.
 [[gnu::flatten]] void EventWriter::write(Uuid track, const trace::Event& event,
-                                         std::span<const trace::SpanId> flows) {
+                                         const Arrows& arrows) {
   const Encoded label = encoded(event.label);
   write_packet(track, event.time, [&](ProtoBuffer& out) {
     out.add_encoded(label_fields_, label.fields_at, label.field_bytes);
@@ -95,14 +97,20 @@ void EventWriter::write_packet(Uuid track, trace::Nanos time, const Fill& fill) 
                    [&] { add_value(out, argument->type, value, *event.batch); });
       ++argument;
     }
-    for (const trace::SpanId flow : flows) {
-      out.add_fixed64(track_event::kFlowIds, static_cast<uint64_t>(flow));
-    }
+    for (const uint64_t id : arrows.passing) out.add_fixed64(track_event::kFlowIds, id);
+    for (const uint64_t id : arrows.ending) out.add_fixed64(track_event::kTerminatingFlowIds, id);
   });
 }
 
 [[gnu::flatten]] void EventWriter::write_span_end(Uuid track, trace::Nanos time) {
   write_packet(track, time, [](ProtoBuffer& out) { add_type(out, EventType::kSliceEnd); });
+}
+
+[[gnu::flatten]] void EventWriter::write_counter(Uuid track, trace::Nanos time, double value) {
+  write_packet(track, time, [&](ProtoBuffer& out) {
+    add_type(out, EventType::kCounter);
+    out.add_fixed64(track_event::kDoubleCounterValue, std::bit_cast<uint64_t>(value));
+  });
 }
 
 void EventWriter::write_metadata(Uuid track, trace::Nanos time, std::string_view name,

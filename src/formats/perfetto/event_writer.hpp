@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/perfetto/arrows.hpp"
 #include "formats/perfetto/interner.hpp"
 #include "formats/perfetto/packet_writer.hpp"
 #include "trace/event_stream.hpp"
@@ -20,9 +21,10 @@ class EventWriter {
   // Starts a run of events in order of time. Those on `usual_track` take the fewest bytes.
   void start_run(Uuid usual_track);
 
-  // A row of a lane, a mark or the start of a span. Events that share a flow get an arrow.
-  void write(Uuid track, const trace::Event& event, std::span<const trace::SpanId> flows);
+  // A row of a lane, a mark or the start of a span.
+  void write(Uuid track, const trace::Event& event, const Arrows& arrows);
   void write_span_end(Uuid track, trace::Nanos time);
+  void write_counter(Uuid track, trace::Nanos time, double value);
 
   // An instant that describes the trace and is none of its events.
   void write_metadata(Uuid track, trace::Nanos time, std::string_view name,

@@ -1,5 +1,6 @@
 #include "formats/perfetto/export.hpp"
 
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -11,8 +12,11 @@
 namespace weft::formats::perfetto {
 namespace {
 
+using trace::TrackId;
+using trace::TrackKind;
+
 // Perfetto sorts what it reads, so tracks are written one after another, and only a block or two
-// is in memory at a time.
+// is in memory at a time. Only those that arrows may join are merged in order of time.
 class Exporter {
  public:
   Exporter(const trace::Trace& trace, int fd)
@@ -21,80 +25,99 @@ class Exporter {
         reader_(trace, trace::WithAttributes::kYes, &progress_),
         packets_(fd),
         events_(trace, packets_),
-        tree_(trace, packets_, events_) {}
+        tree_(trace, packets_, events_),
+        reach_(flow_reach(trace)),
+        flows_(trace) {}
 
   void run() {
-    for (const trace::Process& process : trace_.processes) write_process(process.id);
+    std::vector<trace::ProcessId> processes;
+    for (const trace::Process& process : trace_.processes) processes.push_back(process.id);
+    if (reach_ == FlowReach::kTrace) {
+      write_processes(processes);
+    } else {
+      for (const trace::ProcessId& process : processes) write_processes({&process, 1});
+    }
     write_problems();
     packets_.flush();
   }
 
  private:
-  void write_process(trace::ProcessId process) {
-    const std::vector<trace::TrackId> lanes = tracks_of(process, trace::TrackKind::kLane);
-    trace::LaunchedWork work(trace_, process);
-    if (!work.any()) {
-      for (const trace::TrackId& lane : lanes) write_lanes({&lane, 1}, work);
-    } else if (!lanes.empty()) {
-      write_lanes(lanes, work);  // Together, since launches must be looked up in order of time.
+  void write_processes(std::span<const trace::ProcessId> processes) {
+    std::vector<TrackId> merged;
+    std::vector<TrackId> apart;
+    for (const trace::ProcessId process : processes) {
+      std::ranges::copy(tracks_of(trace_, process, TrackKind::kLane), std::back_inserter(merged));
+      for (const TrackId track : tracks_of(trace_, process, TrackKind::kSpans)) {
+        const bool may_have_flows = reach_ != FlowReach::kNone && !trace_.tracks[track].device;
+        (may_have_flows ? merged : apart).push_back(track);
+      }
+      if (trace::LaunchedWork work(trace_, process); work.any()) {
+        work_.try_emplace(process, std::move(work));
+      }
+    }
+    if (reach_ == FlowReach::kNone && work_.empty()) {
+      for (const TrackId& lane : merged) write_in_order({&lane, 1});
+    } else if (!merged.empty()) {
+      write_in_order(merged);
     }
     // After the lanes, so that a launch comes before work that starts at the same instant.
-    for (const trace::TrackId track : tracks_of(process, trace::TrackKind::kSpans)) {
-      write_spans(track);
-    }
+    for (const TrackId& track : apart) write_in_order({&track, 1});
+    work_.clear();
+    flows_.clear();
   }
 
-  [[nodiscard]] std::vector<trace::TrackId> tracks_of(trace::ProcessId process,
-                                                      trace::TrackKind kind) const {
-    std::vector<trace::TrackId> tracks = trace_.tracks_of_process[process];
-    std::erase_if(tracks, [&](trace::TrackId track) {
-      return trace_.tracks[track].kind != kind || trace_.blocks[track].empty();
-    });
-    return tracks;
-  }
-
-  void write_lanes(std::span<const trace::TrackId> lanes, trace::LaunchedWork& work) {
-    HashMap<trace::TrackId, LaneTracks> tracks;
-    for (const trace::TrackId lane : lanes) tracks.try_emplace(lane, tree_, trace_.tracks[lane]);
-    auto lane = tracks.find(lanes.front());
-    events_.start_run(lane->second.first());
-
-    trace::EventStream stream(reader_, lanes);
-    std::vector<trace::SpanId> launched;
+  void write_in_order(std::span<const TrackId> tracks) {
+    SliceTracks slices(trace_, tree_, events_, tracks);
+    trace::EventStream stream(reader_, tracks);
     while (const trace::Event* event = stream.next()) {
-      if (event->track != lane->first) lane = tracks.find(event->track);
-      launched.clear();
-      if (!event->values().empty() && event->role == Role::kBegin) {
-        if (const auto call = link_of(*event, ValueType::kLinkOut)) {
-          for (const trace::Operation& operation : work.take(*call)) {
-            launched.push_back(operation.id);
-          }
-        }
+      const Uuid track = slices.track_for(*event);
+      if (event->values().empty()) {
+        events_.write(track, *event, no_arrows_);
+      } else {
+        write_with_attributes(track, *event);
       }
-      events_.write(lane->second.track_for(*event), *event, launched);
     }
+    slices.end_spans_until(std::numeric_limits<trace::Nanos>::max());
   }
 
-  void write_spans(trace::TrackId track) {
-    SpanTracks tracks(tree_, events_, trace_.tracks[track]);
-    events_.start_run(tracks.first());
-    trace::EventStream stream(reader_, {&track, 1});
-    while (const trace::Event* event = stream.next()) {
-      const size_t flows = link_of(*event, ValueType::kLinkIn) ? 1 : 0;
-      events_.write(tracks.track_for(*event), *event, {&event->id, flows});
+  void write_with_attributes(Uuid track, const trace::Event& event) {
+    // One value that is not finite would spoil the scale of the whole plot.
+    if (const auto value = counter_value(trace_, event); value && std::isfinite(*value)) {
+      events_.write_counter(tree_.counter_track(event), event.time, *value);
+      return;
     }
-    tracks.end_spans_until(std::numeric_limits<trace::Nanos>::max());
+    arrows_.clear();
+    if (event.role == Role::kBegin) {
+      if (const auto call = link_of(event, ValueType::kLinkOut)) add_launch_arrows(event, *call);
+    } else if (event.id != trace::SpanId{} && link_of(event, ValueType::kLinkIn)) {
+      arrows_.passing.push_back(static_cast<uint64_t>(event.id));
+    }
+    if (reach_ != FlowReach::kNone) flows_.match(event, arrows_);
+    events_.write(track, event, arrows_);
+  }
+
+  void add_launch_arrows(const trace::Event& event, uint64_t call) {
+    const auto work = work_.find(trace_.tracks[event.track].process);
+    if (work == work_.end()) return;
+    for (const trace::Operation& operation : work->second.take(call)) {
+      arrows_.passing.push_back(static_cast<uint64_t>(operation.id));
+    }
   }
 
   void write_problems() {
     const std::vector<trace::Problem> problems = trace::problems_of(trace_);
-    if (problems.empty()) return;
+    if (problems.empty() && flows_.forgotten() == 0) return;
     const Uuid track = tree_.add_track(Uuid{}, "problems", 0);
-    for (const trace::Problem& problem : problems) {
+    const auto write = [&](const trace::Problem& problem, std::string_view sentence) {
       const std::vector<trace::Property> arguments = {
           {.name = "kind", .text = problem.kind},
           {.name = "count", .number = static_cast<int64_t>(problem.count)}};
-      events_.write_metadata(track, 0, trace::describe(problem), arguments);
+      events_.write_metadata(track, 0, sentence, arguments);
+    };
+    for (const trace::Problem& problem : problems) write(problem, trace::describe(problem));
+    if (flows_.forgotten() > 0) {
+      write({"forgotten_flows", flows_.forgotten()},
+            "Too many flows were waiting for their ends at once, so the oldest have no arrows.");
     }
   }
 
@@ -108,6 +131,11 @@ class Exporter {
   PacketWriter packets_;
   EventWriter events_;
   TrackTree tree_;
+  FlowReach reach_;
+  FlowMatcher flows_;
+  HashMap<trace::ProcessId, trace::LaunchedWork> work_;  // of the processes being written
+  Arrows arrows_;
+  const Arrows no_arrows_;
 };
 
 }  // namespace

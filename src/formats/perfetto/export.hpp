@@ -8,6 +8,7 @@ namespace weft::formats {
 //
 // Ranges and spans that never ended have the argument `unfinished`. Each device's properties and
 // the trace's problems are instants of the category `metadata`; all other slices are its events.
+// A counter's values are on a track of its own, but one that is infinite or NaN is an instant.
 void export_perfetto(const trace::Trace& trace, int fd);
 
 }  // namespace weft::formats

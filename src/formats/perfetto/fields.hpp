@@ -10,7 +10,7 @@ using Field = uint32_t;
 // 0 stands for no track.
 enum class Uuid : uint64_t {};
 
-enum class EventType : uint8_t { kSliceBegin = 1, kSliceEnd = 2, kInstant = 3 };
+enum class EventType : uint8_t { kSliceBegin = 1, kSliceEnd = 2, kInstant = 3, kCounter = 4 };
 
 namespace trace_file {
 inline constexpr Field kPacket = 1;
@@ -70,7 +70,9 @@ inline constexpr Field kAnnotations = 4;
 inline constexpr Field kType = 9;
 inline constexpr Field kNameIid = 10;
 inline constexpr Field kTrackUuid = 11;
+inline constexpr Field kDoubleCounterValue = 44;
 inline constexpr Field kFlowIds = 47;
+inline constexpr Field kTerminatingFlowIds = 48;
 }  // namespace track_event
 
 namespace annotation {
@@ -90,6 +92,7 @@ inline constexpr Field kName = 2;
 inline constexpr Field kProcess = 3;
 inline constexpr Field kThread = 4;
 inline constexpr Field kParentUuid = 5;
+inline constexpr Field kCounter = 8;
 }  // namespace track_descriptor
 
 namespace process_descriptor {

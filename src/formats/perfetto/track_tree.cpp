@@ -60,6 +60,19 @@ Uuid TrackTree::add_track(Uuid parent, std::string_view name, trace::Nanos time)
                   [&](ProtoBuffer& out) { out.add_bytes(track_descriptor::kName, as_utf8(name)); });
 }
 
+Uuid TrackTree::counter_track(const trace::Event& event) {
+  const trace::ProcessId process = trace_.tracks[event.track].process;
+  const trace::Title title = title_of(trace_, event.label);
+  Uuid& track = counters_[{process, title}];
+  if (track != Uuid{}) return track;
+  const std::string name =
+      with_note(trace_.names[title.second], title.first == "user" ? "" : title.first);
+  return track = describe(processes_[process], event.time, [&](ProtoBuffer& out) {
+           out.add_bytes(track_descriptor::kName, as_utf8(name));
+           out.add_message(track_descriptor::kCounter, [] {});
+         });
+}
+
 Uuid TrackTree::add_process(const trace::Process& process, uint32_t pid) {
   std::vector<std::string> notes;
   if (process.rank) notes.push_back(fmt::format("rank {}", *process.rank));

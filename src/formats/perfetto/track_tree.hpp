@@ -7,7 +7,7 @@
 
 #include "formats/perfetto/event_writer.hpp"
 #include "formats/perfetto/packet_writer.hpp"
-#include "trace/trace.hpp"
+#include "trace/contents.hpp"
 
 namespace weft::formats::perfetto {
 
@@ -18,8 +18,8 @@ struct Place {
   std::string name;
 };
 
-// Describes Perfetto's tracks: processes, under them threads and devices, and under those the
-// lanes and queues.
+// Describes Perfetto's tracks: processes, under them threads, devices, counters and named tracks,
+// and under those the lanes and queues.
 class TrackTree {
  public:
   // Describes all processes and threads.
@@ -29,6 +29,9 @@ class TrackTree {
   Place place(const trace::Track& track);
 
   Uuid add_track(Uuid parent, std::string_view name, trace::Nanos time);
+
+  // The one track of a process's counter, whichever thread gives the values.
+  Uuid counter_track(const trace::Event& event);
 
  private:
   template <class Fill>
@@ -46,6 +49,7 @@ class TrackTree {
   IdVector<trace::ThreadId, Uuid> threads_;
   IdVector<trace::ThreadId, uint32_t> lanes_placed_;
   std::map<std::pair<trace::ProcessId, trace::DeviceId>, Uuid> devices_;
+  HashMap<std::pair<trace::ProcessId, trace::Title>, Uuid> counters_;
 };
 
 }  // namespace weft::formats::perfetto
