@@ -1,5 +1,8 @@
 #include "analysis/device_use.hpp"
 
+#include <set>
+
+#include "analysis/pauses.hpp"
 #include "base/parallel.hpp"
 #include "trace/event_stream.hpp"
 
@@ -20,6 +23,13 @@ struct Union {
   }
 };
 
+std::vector<trace::ProcessId> owners_of(const trace::Trace& trace,
+                                        std::span<const trace::TrackId> tracks) {
+  std::set<trace::ProcessId> owners;
+  for (const trace::TrackId track : tracks) owners.insert(trace.tracks[track].process);
+  return {owners.begin(), owners.end()};
+}
+
 void measure(const trace::Trace& trace, std::span<const trace::TrackId> tracks, Progress& progress,
              DeviceUse& use) {
   trace::BlockReader reader(trace, trace::WithAttributes::kNo, &progress);
@@ -27,16 +37,20 @@ void measure(const trace::Trace& trace, std::span<const trace::TrackId> tracks, 
   Union busy;
   Union copying;
   Union communicating;
-  Nanos first = 0;
+  PauseSweep clock(trace, owners_of(trace, tracks));
+  Nanos idle = 0;
   while (const trace::Event* event = events.next()) {
     if (event->role != Role::kSpan) continue;
-    if (use.operations++ == 0) first = event->time;
+    if (use.operations++ > 0 && event->time > busy.end) {
+      const Nanos idle_since = clock.without_pauses(busy.end);
+      idle += clock.without_pauses(event->time) - idle_since;
+    }
     const Traits traits = trace.schema(event->label).traits;
     busy.add(*event);
     if ((traits & kTransfer) != 0) copying.add(*event);
     if ((traits & kCommunication) != 0) communicating.add(*event);
   }
-  use.span = busy.end - first;
+  use.span = busy.length + idle;
   use.busy = busy.length;
   use.copying = copying.length;
   use.communicating = communicating.length;
@@ -76,7 +90,7 @@ Table device_use_table(const std::vector<DeviceUse>& devices) {
                    of([](const DeviceUse& use) { return Name{use.device->name}; })},
                   {"operations", "operations", kCount, kMedium,
                    of([](const DeviceUse& use) { return static_cast<int64_t>(use.operations); })},
-                  {"span_ns", "first to last", kNanos, kHigh, of(&DeviceUse::span)},
+                  {"span_ns", "span", kNanos, kHigh, of(&DeviceUse::span)},
                   {"busy_ns", "busy", kNanos, kAlways, of(&DeviceUse::busy)},
                   {"busy_percent", "share", kPercent, kAlways, of([](const DeviceUse& use) {
                      return 100 * static_cast<double>(use.busy) /

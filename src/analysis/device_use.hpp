@@ -11,7 +11,9 @@ namespace weft::analysis {
 struct DeviceUse {
   const trace::Device* device = nullptr;
   uint64_t operations = 0;
-  trace::Nanos span = 0;  // From the start of its first operation to the end of its last.
+  // From the start of its first operation to the end of its last. Time in which it seems idle while
+  // its processes were paused is left out, as nothing is known of that.
+  trace::Nanos span = 0;
   trace::Nanos busy = 0;
   trace::Nanos copying = 0;
   trace::Nanos communicating = 0;

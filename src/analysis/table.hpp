@@ -16,7 +16,10 @@ struct Name {
   bool is_function = false;  // It may be shortened as a C++ name.
 };
 
-using Cell = std::variant<int64_t, double, bool, Name>;
+// What was not measured, as opposed to zero.
+using Absent = std::monostate;
+
+using Cell = std::variant<int64_t, double, bool, Name, Absent>;
 
 enum class Unit : uint8_t { kCount, kNanos, kBytes, kPercent, kPlain };
 

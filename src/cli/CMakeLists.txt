@@ -1,7 +1,8 @@
 add_executable(weft
   config_file.cpp ctl.cpp run_settings.cpp
   doctor.cpp export.cpp info.cpp machine_formats.cpp main.cpp output.cpp
-  problems.cpp report.cpp run.cpp summary_text.cpp text_table.cpp tool_check.cpp units.cpp)
+  problems.cpp report.cpp run.cpp summary_notes.cpp summary_text.cpp text_table.cpp
+  tool_check.cpp units.cpp)
 weft_expose_headers(weft PRIVATE cli)
 target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(weft PRIVATE

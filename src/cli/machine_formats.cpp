@@ -15,7 +15,7 @@ std::string csv_string(std::string_view text) {
   std::string field = as_utf8(text);
   // A spreadsheet would run it as a formula.
   if (!field.empty() && std::string_view("=+-@\t\r").find(field[0]) != std::string_view::npos)
-    field.insert(0, "'");
+    field.insert(field.begin(), '\'');
   // The other separators are quoted too, for spreadsheets that split at them.
   const auto needs_quotes = [](char c) {
     return c == ',' || c == ';' || c == '"' || (c >= 0 && c < ' ');
@@ -26,16 +26,36 @@ std::string csv_string(std::string_view text) {
   return quoted + '"';
 }
 
-void write_cell(Output& out, const Cell& cell, std::string (*quote)(std::string_view)) {
+struct Dialect {
+  std::string (*quote)(std::string_view);
+  std::string_view absent;
+  bool has_infinity;  // and NaN
+};
+constexpr Dialect kCsv{csv_string, "", true};
+constexpr Dialect kJson{json_string, "null", false};
+
+void write_real(Output& out, double real, analysis::Unit unit, const Dialect& dialect) {
+  if (unit == analysis::Unit::kPercent) real = std::round(real * 1e4) / 1e4;
+  if (std::isfinite(real) || dialect.has_infinity) {
+    out.print("{}", std::isnan(real) ? std::fabs(real) : real);
+  } else {
+    out << dialect.absent;
+  }
+}
+
+void write_cell(Output& out, const Column& column, size_t row, const Dialect& dialect) {
+  const Cell cell = column.cell(row);
   if (const auto* number = std::get_if<int64_t>(&cell)) {
     const fmt::format_int digits(*number);
     out << std::string_view(digits.data(), digits.size());
   } else if (const auto* name = std::get_if<analysis::Name>(&cell)) {
-    out << (out.is_terminal() ? quote(printable(name->text)) : quote(name->text));
+    out << (out.is_terminal() ? dialect.quote(printable(name->text)) : dialect.quote(name->text));
   } else if (const auto* flag = std::get_if<bool>(&cell)) {
     out << (*flag ? "true" : "false");
+  } else if (const auto* real = std::get_if<double>(&cell)) {
+    write_real(out, *real, column.unit, dialect);
   } else {
-    out.print("{}", std::round(std::get<double>(cell) * 1e4) / 1e4);
+    out << dialect.absent;
   }
 }
 
@@ -48,7 +68,7 @@ void write_csv(Output& out, const analysis::Table& table) {
   for (const Column& column : table.columns) out << column.key << after(column);
   for (size_t row = 0; row < table.rows; ++row) {
     for (const Column& column : table.columns) {
-      write_cell(out, column.cell(row), csv_string);
+      write_cell(out, column, row, kCsv);
       out << after(column);
     }
   }
@@ -80,7 +100,7 @@ void write_json_rows(Output& out, const analysis::Table& table) {
 void write_json_members(Output& out, const analysis::Table& table, size_t row) {
   for (const Column& column : table.columns) {
     out << (&column == table.columns.data() ? "\"" : ", \"") << column.key << "\": ";
-    write_cell(out, column.cell(row), json_string);
+    write_cell(out, column, row, kJson);
   }
 }
 

@@ -1,4 +1,5 @@
-// CSV and JSON. Both hold whole names and plain numbers.
+// CSV and JSON. Both hold whole names and plain numbers. JSON has null for a number that is absent,
+// infinite or NaN.
 #pragma once
 
 #include "analysis/table.hpp"

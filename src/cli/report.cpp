@@ -1,9 +1,12 @@
 #include <unistd.h>
 
+#include "analysis/counters.hpp"
+#include "analysis/range_metrics.hpp"
 #include "base/parallel.hpp"
 #include "cli/commands.hpp"
 #include "cli/machine_formats.hpp"
 #include "cli/problems.hpp"
+#include "cli/summary_notes.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/text_table.hpp"
 #include "cli/units.hpp"
@@ -39,6 +42,8 @@ void write_summary_json(Output& out, const trace::Trace& trace, const Summary& s
         outcome->exit_code, outcome->signal, outcome->user_time, outcome->system_time,
         outcome->peak_rss_bytes);
   }
+  out.print(R"(, "recorded_ns": {}, "recorded_stretches": {}, "counters": {})",
+            summary.recorded.time, summary.recorded.stretches, counter_names(summary).size());
   out.print(", \"waiting_for_devices_ns\": {},\n\"devices\": ", summary.waiting_for_devices);
   write_json_rows(out, analysis::device_use_table(summary.devices));
   out << ",\n\"still_inside\": ";
@@ -49,9 +54,34 @@ void write_summary_json(Output& out, const trace::Trace& trace, const Summary& s
     out.print(",\n\"{}\": ", section.key);
     write_json_rows(out, analysis::stats_table(summary.stats, section.rows));
   }
+  analysis::Table metrics = analysis::range_metrics_table(summary.metrics);
+  metrics.rows = std::min(metrics.rows, summary.most_rows);
+  out << ",\n\"metrics\": ";
+  write_json_rows(out, metrics);
   out << ",\n\"problems\": ";
   write_json_problems(out, summary.overview.problems);
   out << "}\n";
+}
+
+void write_view(Output& out, analysis::Table table, const ReadOptions& options,
+                std::string_view if_empty,
+                decltype(write_text_table)* write_text = write_text_table) {
+  const size_t rows = table.rows;
+  const bool is_read_now = options.format == Format::kText && out.is_terminal();
+  table.rows = std::min(rows, options.top.value_or(is_read_now ? kRowsOnATerminal : SIZE_MAX));
+  if (options.format == Format::kJson) {
+    write_json_rows(out, table);
+    out << "\n";
+  } else if (options.format == Format::kCsv) {
+    write_csv(out, table);
+  } else if (rows == 0) {
+    out.paragraph(if_empty, "");
+  } else {
+    write_text(out, table, "name");
+    if (table.rows < rows) {
+      out.print("and {}; --top N shows more\n", counted(rows - table.rows, "other", "others"));
+    }
+  }
 }
 
 // Each view returns the trace's problems, which are all known only once it has been read.
@@ -72,25 +102,38 @@ std::vector<trace::Problem> stats_view(Output& out, const trace::Trace& trace,
                                        const ReadOptions& options) {
   const analysis::Stats stats = analysis::compute_stats(trace, usable_cores());
   const analysis::RowList rows = analysis::by_total_time(stats);
-  analysis::Table table = analysis::stats_table(stats, rows);
-  const bool is_read_now = options.format == Format::kText && out.is_terminal();
-  table.rows =
-      std::min(table.rows, options.top.value_or(is_read_now ? kRowsOnATerminal : SIZE_MAX));
-  if (options.format == Format::kJson) {
-    write_json_rows(out, table);
-    out << "\n";
-  } else if (options.format == Format::kCsv) {
-    write_csv(out, table);
-  } else if (rows.empty()) {
-    out << "The trace holds no events.\n";
-  } else {
-    write_text_table(out, table);
-    if (table.rows < rows.size()) {
-      out.print("and {}; --top N shows more\n",
-                counted(rows.size() - table.rows, "other", "others"));
-    }
-  }
+  write_view(out, analysis::stats_table(stats, rows), options, "The trace holds no events.");
   return analysis::overview_of(trace, stats).problems;
+}
+
+std::vector<trace::Problem> metrics_view(Output& out, const trace::Trace& trace,
+                                         const ReadOptions& options) {
+  const analysis::RangeMetrics metrics = analysis::compute_range_metrics(trace, usable_cores());
+  write_view(out, analysis::range_metrics_table(metrics), options,
+             "The trace holds no metrics. `weft run --metrics LIST` measures annotated ranges.",
+             write_text_panels);
+  return analysis::overview_of(trace, {}).problems;
+}
+
+std::vector<trace::Problem> counters_view(Output& out, const trace::Trace& trace,
+                                          const ReadOptions& options) {
+  const std::vector<analysis::CounterRow> rows = analysis::compute_counters(trace, usable_cores());
+  write_view(out, analysis::counters_table(rows), options, "The trace holds no counters.");
+  return analysis::overview_of(trace, {}).problems;
+}
+
+std::vector<trace::Problem> show(Output& out, const trace::Trace& trace,
+                                 const ReadOptions& options) {
+  switch (options.view) {
+    case View::kStats:
+      return stats_view(out, trace, options);
+    case View::kMetrics:
+      return metrics_view(out, trace, options);
+    case View::kCounters:
+      return counters_view(out, trace, options);
+    default:
+      return summary_view(out, trace, options);
+  }
 }
 
 }  // namespace
@@ -98,8 +141,7 @@ std::vector<trace::Problem> stats_view(Output& out, const trace::Trace& trace,
 void report(const ReadOptions& options) {
   const trace::Trace trace = trace::open_trace(options.trace);
   Output out(STDOUT_FILENO);
-  const auto view = options.view == View::kStats ? stats_view : summary_view;
-  const std::vector<trace::Problem> problems = view(out, trace, options);
+  const std::vector<trace::Problem> problems = show(out, trace, options);
   out.flush();
   print_problems(problems);
 }

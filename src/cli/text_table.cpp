@@ -9,6 +9,7 @@
 namespace weft::cli {
 namespace {
 
+using analysis::Absent;
 using analysis::Cell;
 using analysis::Column;
 using analysis::Name;
@@ -23,16 +24,23 @@ std::string text_of(const Cell& cell, Unit unit, size_t width) {
     return shorten(printable(name->text), width, name->is_function);
   }
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
-  if (const auto* percent = std::get_if<double>(&cell)) return fmt::format("{:.1f}%", *percent);
+  if (const auto* real = std::get_if<double>(&cell)) {
+    return unit == Unit::kPercent ? fmt::format("{:.1f}%", *real) : format_real(*real);
+  }
+  if (std::holds_alternative<Absent>(cell)) return "-";
   const int64_t number = std::get<int64_t>(cell);
   if (unit == Unit::kNanos) return format_duration(number);
-  if (unit == Unit::kBytes) return format_bytes(number);
+  if (unit == Unit::kBytes) {
+    const auto size = static_cast<uint64_t>(number);
+    return number < 0 ? fmt::format("-{}", format_bytes(-size)) : format_bytes(size);
+  }
   return unit == Unit::kCount ? format_count(number) : std::to_string(number);
 }
 
 bool is_zero(const Cell& cell) {
+  if (const auto* real = std::get_if<double>(&cell)) return *real == 0;
   const auto* number = std::get_if<int64_t>(&cell);
-  return number != nullptr && *number == 0;
+  return number != nullptr ? *number == 0 : std::holds_alternative<Absent>(cell);
 }
 
 struct Shown {
@@ -47,14 +55,16 @@ std::vector<Shown> measure(const analysis::Table& table, const Column& name) {
     if (&column == &name || column.need == Need::kNever) continue;
     Shown measured{&column, column.heading.size()};
     bool all_zero = true;
+    bool all_absent = table.rows > 0;
     for (size_t row = 0; row < table.rows; ++row) {
       const Cell cell = column.cell(row);
       all_zero &= is_zero(cell);
-      measured.is_text = std::holds_alternative<Name>(cell);
+      all_absent &= std::holds_alternative<Absent>(cell);
+      measured.is_text |= std::holds_alternative<Name>(cell);
       measured.width =
           std::max(measured.width, display_width(text_of(cell, column.unit, kWidestText)));
     }
-    if (!(column.hide_if_zero && all_zero)) shown.push_back(measured);
+    if (!all_absent && !(column.hide_if_zero && all_zero)) shown.push_back(measured);
   }
   return shown;
 }
@@ -76,6 +86,19 @@ size_t make_room(std::vector<Shown>& shown, size_t width, size_t longest_name) {
   }
 }
 
+const Column& name_column(const analysis::Table& table) {
+  return *std::ranges::find(table.columns, "name", &Column::key);
+}
+
+size_t longest_name(const analysis::Table& table, std::string_view heading) {
+  const Column& name = name_column(table);
+  size_t longest = heading.size();
+  for (size_t row = 0; row < table.rows; ++row) {
+    longest = std::max(longest, std::get<Name>(name.cell(row)).text.size());
+  }
+  return longest;
+}
+
 void write_cell(Output& out, const Shown& shown, std::string_view text) {
   const std::string padding(shown.width - display_width(text), ' ');
   shown.is_text ? out << text << padding : out << padding << text;
@@ -85,13 +108,9 @@ void write_cell(Output& out, const Shown& shown, std::string_view text) {
 }  // namespace
 
 void write_text_table(Output& out, const analysis::Table& table, std::string_view name_heading) {
-  const Column& name = *std::ranges::find(table.columns, "name", &Column::key);
-  size_t longest_name = name_heading.size();
-  for (size_t row = 0; row < table.rows; ++row) {
-    longest_name = std::max(longest_name, std::get<Name>(name.cell(row)).text.size());
-  }
+  const Column& name = name_column(table);
   std::vector<Shown> shown = measure(table, name);
-  const size_t name_width = make_room(shown, out.width(), longest_name);
+  const size_t name_width = make_room(shown, out.width(), longest_name(table, name_heading));
 
   for (const Shown& each : shown) write_cell(out, each, each.column->heading);
   out << elide(name_heading, name_width) << "\n";
@@ -102,6 +121,22 @@ void write_text_table(Output& out, const analysis::Table& table, std::string_vie
       write_cell(out, each, blank ? "" : text_of(cell, each.column->unit, kWidestText));
     }
     out << text_of(name.cell(row), name.unit, name_width) << "\n";
+  }
+}
+
+void write_text_panels(Output& out, const analysis::Table& table, std::string_view name_heading) {
+  const Column& name = name_column(table);
+  const size_t room = out.width() - std::min(longest_name(table, name_heading), out.width() / 4);
+  const std::vector<Shown> shown = measure(table, name);
+  for (auto next = shown.begin(); next != shown.end();) {
+    if (next != shown.begin()) out << "\n";
+    analysis::Table panel{.columns = {name}, .rows = table.rows};
+    size_t used = 0;
+    do {
+      used += next->width + kGap;
+      panel.columns.push_back(*next->column);
+    } while (++next != shown.end() && used + next->width + kGap <= room);
+    write_text_table(out, panel, name_heading);
   }
 }
 

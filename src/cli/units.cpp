@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <initializer_list>
 
 namespace weft::cli {
@@ -31,6 +32,14 @@ std::string format_bytes(uint64_t bytes) {
 }
 
 std::string format_count(int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+std::string format_real(double real) {
+  if (std::isnan(real)) return "nan";
+  const bool is_large = std::abs(real) >= 1e5 && std::abs(real) < 1e15;
+  return is_large || (real == std::trunc(real) && std::abs(real) < 1e5)
+             ? format_count(std::llround(real))
+             : fmt::format("{:.6g}", real);
+}
 
 std::string counted(uint64_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", format_count(static_cast<int64_t>(count)), count == 1 ? one : many);

@@ -14,6 +14,7 @@ add_executable(weft-tests
   files_test.cpp
   perfetto_test.cpp
   tools_test.cpp
+  views_test.cpp
   windows_test.cpp)
 target_link_libraries(weft-tests PRIVATE
   weft_analysis weft_collector weft_formats weft_test_support weft_tools
