@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import footprint
+import metrics
 import python_cost
 import range_cost
 import reading
@@ -30,6 +31,7 @@ PARTS = {
     "untraced": range_cost.scope_untraced,
     "switched-off": steering.scope_switched_off,
     "annotations": steering.other_annotations,
+    "metrics": metrics.range_with_metrics,
     "windows": steering.window_edges,
     "push-pop": range_cost.push_and_pop,
     "python": python_cost.ranges,

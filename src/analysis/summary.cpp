@@ -8,6 +8,8 @@ Summary::Summary(const trace::Trace& trace, size_t rows_per_section, size_t work
     : most_rows(rows_per_section),
       stats(compute_stats(trace, workers)),
       devices(compute_device_use(trace, workers)),
+      recorded(compute_recorded_time(trace)),
+      metrics(compute_range_metrics(trace, workers)),
       still_inside(open_stacks(trace)),
       never_completed(stuck_launches(trace, stats.launches)),
       overview(overview_of(trace, stats)) {

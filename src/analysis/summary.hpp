@@ -5,6 +5,8 @@
 #include "analysis/device_use.hpp"
 #include "analysis/loose_ends.hpp"
 #include "analysis/overview.hpp"
+#include "analysis/pauses.hpp"
+#include "analysis/range_metrics.hpp"
 #include "analysis/stats.hpp"
 
 namespace weft::analysis {
@@ -26,6 +28,8 @@ struct Summary {
   size_t most_rows;
   Stats stats;
   std::vector<DeviceUse> devices;
+  RecordedTime recorded;
+  RangeMetrics metrics;
   std::vector<OpenStack> still_inside;
   std::vector<StuckLaunches> never_completed;
   Overview overview;

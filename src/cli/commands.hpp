@@ -17,7 +17,7 @@ inline constexpr int kErrorStatus = 2;
 inline constexpr int kRunFailedStatus = 125;  // `weft run` leaves the lower ones to the program.
 
 enum class Format : uint8_t { kText, kCsv, kJson };
-enum class View : uint8_t { kSummary, kStats };
+enum class View : uint8_t { kSummary, kStats, kMetrics, kCounters };
 
 struct RunOptions {
   collector::RecordOptions record;

@@ -214,8 +214,11 @@ int parse_and_execute(std::vector<std::string> words) {
   CLI::App* report_command = app.add_subcommand("report", "Print a view of a trace");
   add_trace(*report_command, options);
   add_choice(*report_command, "--view", options.view,
-             {{"summary", View::kSummary}, {"stats", View::kStats}},
-             "Where the time went in brief, or statistics for every name");
+             {{"summary", View::kSummary},
+              {"stats", View::kStats},
+              {"metrics", View::kMetrics},
+              {"counters", View::kCounters}},
+             "Where the time went in brief; or each name's statistics, metrics or counter values");
   add_table_format(*report_command, options.format);
   report_command->add_option("--top", options.top, "Rows to print in each table")
       ->type_name("N")

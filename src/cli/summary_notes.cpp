@@ -51,7 +51,7 @@ void write_counters(Output& out, const Summary& summary) {
   if (names.empty()) return;
   std::string list;
   for (size_t i = 0; i < std::min(names.size(), kNamesShown); ++i) {
-    list += (i == 0 ? "" : ", ") + elide(printable(names[i]), kWidestName);
+    list.append(i == 0 ? "" : ", ").append(elide(printable(names[i]), kWidestName));
   }
   out << "\n";
   out.paragraph(fmt::format("{}: {}{}. `weft report --view counters` gives the values.",

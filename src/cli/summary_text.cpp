@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "cli/summary_notes.hpp"
 #include "cli/text_table.hpp"
 #include "cli/units.hpp"
 
@@ -72,6 +73,7 @@ void write_section(Output& out, const Summary& summary, const Summary::Section& 
 
 void write_summary_text(Output& out, const trace::Trace& trace, const Summary& summary) {
   write_run(out, trace, summary.overview);
+  write_pauses(out, summary);
   write_loose_ends(out, analysis::open_stacks_table(summary.still_inside), "still inside",
                    summary.most_rows);
   write_loose_ends(out, analysis::stuck_launches_table(summary.never_completed),
@@ -85,7 +87,10 @@ void write_summary_text(Output& out, const trace::Trace& trace, const Summary& s
   for (const Summary::Section& section : summary.sections) {
     if (!section.rows.empty()) write_section(out, summary, section);
   }
-  if (summary.overview.events == 0 && summary.overview.problems.empty()) {
+  write_metrics(out, summary);
+  write_counters(out, summary);
+  if (summary.overview.events == 0 && summary.overview.problems.empty() &&
+      !summary.recorded.has_pauses) {
     out.paragraph(
         "The program did no device work and has no annotations. To see where its time goes, mark "
         "ranges with WEFT_SCOPE, NVTX or ROCTx.",
