@@ -6,6 +6,7 @@ namespace weft::formats::perfetto {
 namespace {
 
 constexpr uint64_t kAnyProcess = UINT64_MAX;
+constexpr uint64_t kRunLength = 1U << 20;
 
 }  // namespace
 
@@ -34,38 +35,34 @@ void FlowMatcher::match(const trace::Event& event, Arrows& arrows) {
   }
 }
 
-void FlowMatcher::clear() {
-  waiting_ = {};
-  arrows_waiting_ = 0;
-}
+void FlowMatcher::clear() { waiting_ = {}; }
 
 void FlowMatcher::take_in(const Flow& flow, Arrows& arrows) {
   const auto found = waiting_.find(flow);
   if (found == waiting_.end()) return;
-  arrows.ending.insert(arrows.ending.end(), found->second.begin(), found->second.end());
-  arrows_waiting_ -= found->second.size();
+  const uint64_t next = found->second;
+  for (uint64_t id = next - (next % kRunLength); id < next; ++id) arrows.ending.push_back(id);
   waiting_.erase(found);
 }
 
 void FlowMatcher::send_out(const Flow& flow, Arrows& arrows) {
-  if (arrows_waiting_ >= most_waiting_) forget_older_half();
-  waiting_[flow].push_back(next_arrow_);
-  ++arrows_waiting_;
-  arrows.passing.push_back(next_arrow_++);
+  if (waiting_.size() >= most_waiting_) forget_older_half();
+  uint64_t& next = waiting_[flow];
+  if (next == 0 || next % kRunLength == kRunLength - 1) {
+    forgotten_ += next % kRunLength;
+    next = std::exchange(next_run_, next_run_ + kRunLength);
+  }
+  arrows.passing.push_back(next++);
 }
 
 void FlowMatcher::forget_older_half() {
-  std::vector<uint64_t> all;
-  all.reserve(arrows_waiting_);
-  for (const auto& [flow, arrows] : waiting_) all.insert(all.end(), arrows.begin(), arrows.end());
-  const auto oldest_kept = all.begin() + std::ssize(all) / 2;
-  std::ranges::nth_element(all, oldest_kept);
-  for (auto& [flow, arrows] : waiting_) {
-    std::erase_if(arrows, [&](uint64_t arrow) { return arrow < *oldest_kept; });
-  }
-  erase_if(waiting_, [](const auto& entry) { return entry.second.empty(); });
-  arrows_waiting_ -= all.size() / 2;
-  forgotten_ += all.size() / 2;
+  std::vector<uint64_t> runs;
+  runs.reserve(waiting_.size());
+  for (const auto& [flow, next] : waiting_) runs.push_back(next);
+  const auto oldest_kept = runs.begin() + (std::ssize(runs) / 2);
+  std::ranges::nth_element(runs, oldest_kept);
+  for (const uint64_t next : std::span(runs.begin(), oldest_kept)) forgotten_ += next % kRunLength;
+  erase_if(waiting_, [&](const auto& entry) { return entry.second < *oldest_kept; });
 }
 
 }  // namespace weft::formats::perfetto

@@ -29,9 +29,9 @@ FlowReach flow_reach(const trace::Trace& trace);
 // of an id whatever their direction, so each arrow gets an id of its own.
 class FlowMatcher {
  public:
-  // Outs that no in ever follows must not fill the memory, so past `most_waiting` the older half
-  // is forgotten.
-  explicit FlowMatcher(const trace::Trace& trace, size_t most_waiting = 1U << 20)
+  // Outs that no in ever follows must not fill the memory, so past `most_waiting` flows the
+  // older half is forgotten.
+  explicit FlowMatcher(const trace::Trace& trace, size_t most_waiting = 800'000)
       : trace_(trace), most_waiting_(most_waiting) {}
 
   // Ask for the events in order of time.
@@ -50,9 +50,9 @@ class FlowMatcher {
 
   const trace::Trace& trace_;
   size_t most_waiting_;
-  HashMap<Flow, std::vector<uint64_t>> waiting_;
-  size_t arrows_waiting_ = 0;
-  uint64_t next_arrow_ = uint64_t{1} << 63;  // Those of launches are SpanIds, which stay below.
+  // The arrows that wait for one flow have a run of ids to themselves. This is the next of those.
+  HashMap<Flow, uint64_t> waiting_;
+  uint64_t next_run_ = uint64_t{1} << 63;  // The ids of launches are SpanIds, which stay below.
   uint64_t forgotten_ = 0;
 };
 

@@ -102,6 +102,13 @@ void EventWriter::write_packet(Uuid track, trace::Nanos time, const Fill& fill) 
   });
 }
 
+[[gnu::flatten]] void EventWriter::write_bare(Uuid track, const trace::Event& event) {
+  const Encoded label = encoded(event.label);
+  write_packet(track, event.time, [&](ProtoBuffer& out) {
+    out.add_encoded(label_fields_, label.fields_at, label.field_bytes);
+  });
+}
+
 [[gnu::flatten]] void EventWriter::write_span_end(Uuid track, trace::Nanos time) {
   write_packet(track, time, [](ProtoBuffer& out) { add_type(out, EventType::kSliceEnd); });
 }

@@ -23,6 +23,8 @@ class EventWriter {
 
   // A row of a lane, a mark or the start of a span.
   void write(Uuid track, const trace::Event& event, const Arrows& arrows);
+  // The same for one with no values, which most are.
+  void write_bare(Uuid track, const trace::Event& event);
   void write_span_end(Uuid track, trace::Nanos time);
   void write_counter(Uuid track, trace::Nanos time, double value);
 

@@ -72,7 +72,7 @@ class Exporter {
     while (const trace::Event* event = stream.next()) {
       const Uuid track = slices.track_for(*event);
       if (event->values().empty()) {
-        events_.write(track, *event, no_arrows_);
+        events_.write_bare(track, *event);
       } else {
         write_with_attributes(track, *event);
       }
@@ -135,7 +135,6 @@ class Exporter {
   FlowMatcher flows_;
   HashMap<trace::ProcessId, trace::LaunchedWork> work_;  // of the processes being written
   Arrows arrows_;
-  const Arrows no_arrows_;
 };
 
 }  // namespace
