@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "trace/clock_map.hpp"
+
 namespace weft::analysis {
 namespace {
 
@@ -41,7 +43,7 @@ void Distribution::merge(Distribution&& other) {
   add_to(total_, other.total_);
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
-  if (count_ <= kExactValues) {
+  if (count_ <= kExactValues && !is_histogram_ && !other.is_histogram_) {
     values_.insert(values_.end(), other.values_.begin(), other.values_.end());
     values_.push_back(other.first_);
     return;
@@ -53,13 +55,62 @@ void Distribution::merge(Distribution&& other) {
 }
 
 void Distribution::seal() {
-  if (count_ > kExactValues) {
+  if (count_ > kExactValues || is_histogram_) {
     become_histogram();
     count_in(bucket_of(first_), 1);
   } else if (count_ > 1) {
     values_.push_back(first_);
     std::ranges::sort(values_);
   }
+}
+
+trace::StoredDurations Distribution::store() && {
+  trace::StoredDurations stored{count_, total_, min(),
+                                max_,   first_, std::bit_cast<uint64_t>(squares_)};
+  if (count_ <= kExactStoredValues && !is_histogram_) {
+    stored.values = std::move(values_);
+    return stored;
+  }
+  become_histogram();
+  for (size_t bucket = 0, last = 0; bucket < values_.size(); ++bucket) {
+    if (values_[bucket] == 0) continue;
+    stored.buckets.insert(stored.buckets.end(),
+                          {bucket - std::exchange(last, bucket), values_[bucket]});
+  }
+  return stored;
+}
+
+std::optional<Distribution> Distribution::restore(const trace::StoredDurations& stored) {
+  constexpr uint64_t kMostValues = uint64_t{1} << 48;
+  constexpr Nanos kLongest = 2 * trace::kTimeLimit;
+  Distribution set;
+  if (stored.count == 0) return set;
+  set.count_ = stored.count;
+  set.total_ = stored.total;
+  set.min_ = stored.min;
+  set.max_ = stored.max;
+  set.first_ = stored.first;
+  set.squares_ = std::bit_cast<double>(stored.squares);
+  set.is_histogram_ = !stored.buckets.empty();
+  const auto is_within = [&](uint64_t value) {
+    return std::cmp_greater_equal(value, set.min_) && std::cmp_less_equal(value, set.max_);
+  };
+  if (set.count_ > kMostValues || set.min_ < 0 || set.max_ > kLongest || !is_within(set.first_) ||
+      !std::isfinite(set.squares_) || !std::ranges::all_of(stored.values, is_within)) {
+    return std::nullopt;
+  }
+
+  if (!set.is_histogram_) set.values_ = stored.values;
+  uint64_t values = 1 + set.values_.size();
+  for (size_t index = 0, bucket = 0; index + 1 < stored.buckets.size(); index += 2) {
+    const uint64_t count = stored.buckets[index + 1];
+    bucket += stored.buckets[index];
+    if (bucket > bucket_of(set.max_) || count > set.count_ - std::min(values, set.count_))
+      return std::nullopt;
+    set.count_in(bucket, count);
+    values += count;
+  }
+  return values == set.count_ ? std::optional(std::move(set)) : std::nullopt;
 }
 
 // The sum of the differences from first_.

@@ -4,9 +4,10 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "trace/model.hpp"
+#include "trace/history.hpp"
 
 namespace weft::analysis {
 
@@ -18,10 +19,12 @@ inline void add_to(Nanos& sum, Nanos more) {
 }
 
 // A set of durations, in bounded memory. Percentiles are exact up to kExactValues, and within 1%
-// beyond. The result doesn't depend on how the set was split and merged.
+// beyond. The result doesn't depend on how the set was split and merged. Storing it takes the limit
+// down to kExactStoredValues.
 class Distribution {
  public:
   static constexpr uint64_t kExactValues = 10'000;
+  static constexpr uint64_t kExactStoredValues = 100;
 
   // `kept` is shared by all parts of one set. It keeps their exact values within one limit.
   void add(Nanos duration, std::atomic<uint32_t>& kept) {
@@ -43,6 +46,11 @@ class Distribution {
   void merge(Distribution&& other);
   // Call once, after the last add or merge and before any percentile.
   void seal();
+
+  // In place of seal().
+  trace::StoredDurations store() &&;
+  // Returns nothing if the numbers don't fit together.
+  static std::optional<Distribution> restore(const trace::StoredDurations& stored);
 
   [[nodiscard]] uint64_t count() const { return count_; }
   [[nodiscard]] Nanos total() const { return total_; }

@@ -13,10 +13,20 @@ struct Frame {
 
 class LaneFold {
  public:
-  LaneFold(const trace::Trace& trace, trace::TrackId lane, std::span<const trace::BegunRange> open,
+  LaneFold(const trace::Trace& trace, const LanePart& part, std::span<const trace::BegunRange> open,
            Tally& tally)
-      : trace_(trace), lane_(lane), tally_(tally), depth_(open.size()), inherited_(depth_) {
+      : trace_(trace),
+        lane_(part.stretch.lane),
+        tally_(tally),
+        depth_(open.size()),
+        inherited_(depth_) {
     for (const trace::BegunRange& range : open) stack_.push_back({range.label, range.start});
+    if (part.resumed == nullptr) return;
+    now_ = part.resumed->counted_to;
+    for (size_t depth = 1; const trace::FoldedRange& range : part.gathered(depth_)) {
+      stack_[depth].children = time_on_top(depth) - range.self;
+      ++depth;
+    }
   }
 
   void add(const trace::Batch& batch) {
@@ -41,6 +51,15 @@ class LaneFold {
       }
     }
     depth_ = top - stack_.data();
+    now_ = std::max(now_, batch.times.back());
+  }
+
+  void stop(trace::FoldedLane folded) {
+    folded.counted_to = now_;
+    for (size_t depth = 1; depth <= depth_; ++depth) {
+      folded.open.push_back({time_on_top(depth) - stack_[depth].children});
+    }
+    tally_.stopped_lanes.push_back(std::move(folded));
   }
 
   // For the ranges that another worker will see end.
@@ -51,6 +70,11 @@ class LaneFold {
   }
 
  private:
+  // How long a range has been open with none inside it that still is.
+  [[nodiscard]] Nanos time_on_top(size_t depth) const {
+    return (depth < depth_ ? stack_[depth + 1].start : now_) - stack_[depth].start;
+  }
+
   [[gnu::always_inline]] void finish(Frame* frame, trace::LabelId end, Nanos time) {
     const Nanos duration = std::max<Nanos>(time - frame->start, 0);
     Totals& totals = tally_.add(frame->label, duration, duration - frame->children);
@@ -87,18 +111,18 @@ class LaneFold {
   Tally& tally_;
   std::vector<Frame> stack_ = {Frame()};  // The bottom frame is the parent of the outermost ranges.
   size_t depth_;
+  Nanos now_ = -trace::kTimeLimit;
   size_t inherited_;  // How many of the open ranges began before these blocks.
   trace::LabelId plain_end_ = trace::Trace::kAbandonLabel;  // The last end that was no failure.
 };
 
 }  // namespace
 
-void fold_lane(trace::BlockReader& reader, trace::TrackId lane, size_t first, size_t end,
-               Tally& tally) {
-  trace::LaneReader batches(reader, lane, first, end);
-  LaneFold fold(reader.trace(), lane, batches.initially_open(), tally);
+void fold_lane(trace::BlockReader& reader, const LanePart& part, Tally& tally) {
+  trace::LaneReader batches(reader, part.stretch);
+  LaneFold fold(reader.trace(), part, batches.initially_open(), tally);
   for (trace::Batch batch; batches.next(batch);) fold.add(batch);
-  fold.hand_over();
+  part.stop ? fold.stop(*part.stop) : fold.hand_over();
 }
 
 }  // namespace weft::analysis

@@ -1,7 +1,7 @@
 // The general path: the lanes of a thread nest within each other by a merge in order of time.
+#include "analysis/launch_ledger.hpp"
 #include "analysis/tally.hpp"
 #include "trace/event_stream.hpp"
-#include "trace/launched_work.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -14,45 +14,50 @@ struct Frame {
   uint64_t order;
   Nanos launched_before;
   Nanos self = 0;
-  std::optional<trace::LabelId> unfinished_work;
 };
 
-// What a call launched.
-struct Launch {
-  Nanos device_time = 0;
-  std::optional<trace::LabelId> unfinished_work;  // The call's own label if the work is unknown.
-};
+Nanos difference(Nanos a, Nanos b) {
+  return static_cast<Nanos>(static_cast<uint64_t>(a) - static_cast<uint64_t>(b));
+}
 
 // Each instant goes to the open range that began last. So self times add up and are never
 // negative, even where ranges of different lanes overlap without nesting.
 class ThreadTime {
  public:
-  explicit ThreadTime(Nanos process_end) : process_end_(process_end) {}
-  size_t add_lane() {
-    stacks_.emplace_back();
+  size_t add_lane(trace::BlockReader& reader, const LanePart& part) {
+    std::vector<Frame>& stack = stacks_.emplace_back();
+    if (part.resumed != nullptr) {
+      now_ = std::max(now_, part.resumed->counted_to);
+      const auto open = trace::LaneReader(reader, part.stretch).initially_open();
+      for (const auto& [self, launched] : part.gathered(open.size())) {
+        const auto& [label, start] = open[stack.size()];
+        stack.push_back({label, start, 0, difference(0, launched), self});
+      }
+    }
     return stacks_.size() - 1;
   }
 
-  void begin(size_t lane, const Event& event) {
+  void for_each_frame(auto visit) {
+    for (std::vector<Frame>& stack : stacks_) {
+      for (Frame& frame : stack) visit(frame);
+    }
+  }
+
+  void begin(size_t lane, const Event& event, uint64_t order) {
     advance(event.time);
-    stacks_[lane].push_back({event.label, event.time, ++begun_, launched_});
-    innermost_ = &stacks_[lane].back();
+    innermost_ = &stacks_[lane].emplace_back(Frame{event.label, event.time, order, launched_});
   }
 
-  // For the call that has just begun.
-  void note(const Launch& launch) {
-    add_to(launched_, launch.device_time);
-    innermost_->unfinished_work = launch.unfinished_work;
-  }
+  // For all ranges that are open.
+  void add_launched(Nanos time) { add_to(launched_, time); }
 
-  void end(size_t lane, const Event& event, bool failed, Tally& tally) {
+  Frame end(size_t lane, const Event& event, bool failed, Tally& tally) {
     advance(event.time);
     const Frame frame = stacks_[lane].back();
     if (event.role == Role::kEnd) {
       Totals& totals =
           tally.add(frame.label, std::max<Nanos>(event.time - frame.start, 0), frame.self);
-      add_to(totals.launched, launched_);
-      add_to(totals.launched, -frame.launched_before);
+      add_to(totals.launched, difference(launched_, frame.launched_before));
       totals.failed += static_cast<uint64_t>(failed);
     } else {
       ++tally.totals(frame.label).unfinished;
@@ -60,85 +65,139 @@ class ThreadTime {
     stacks_[lane].pop_back();
     if (event.role != Role::kEnd && !stacks_[lane].empty())
       add_to(stacks_[lane].back().self, frame.self);
+    find_innermost();
+    return frame;
+  }
+
+  void find_innermost() {
     innermost_ = nullptr;
     for (std::vector<Frame>& stack : stacks_) {
       if (!stack.empty() && (innermost_ == nullptr || stack.back().order > innermost_->order)) {
         innermost_ = &stack.back();
       }
     }
-    if (frame.unfinished_work && event.role == Role::kEnd && !failed) {
-      const auto range = innermost_ != nullptr ? std::optional(innermost_->label) : std::nullopt;
-      tally.launches.add_stuck({*frame.unfinished_work, range},
-                               {1, std::max<Nanos>(process_end_ - frame.start, 0)});
+  }
+
+  [[nodiscard]] std::optional<trace::LabelId> innermost() const {
+    return innermost_ != nullptr ? std::optional(innermost_->label) : std::nullopt;
+  }
+
+  [[nodiscard]] trace::FoldedLane stop(size_t lane, trace::FoldedLane folded) const {
+    folded.counted_to = now_;
+    for (const Frame& frame : stacks_[lane]) {
+      folded.open.push_back({frame.self, difference(launched_, frame.launched_before)});
     }
+    return folded;
   }
 
  private:
   void advance(Nanos time) {
     if (time <= now_) return;
-    if (innermost_ != nullptr) innermost_->self += time - now_;
+    if (innermost_ != nullptr) add_to(innermost_->self, time - now_);
     now_ = time;
   }
 
-  Nanos process_end_;
   std::vector<std::vector<Frame>> stacks_;
   Frame* innermost_ = nullptr;
   Nanos now_ = -trace::kTimeLimit;
-  uint64_t begun_ = 0;
   Nanos launched_ = 0;
 };
 
-Launch link_launch(const trace::Trace& trace, const Event& call, trace::LaunchedWork& work,
-                   LaunchCheck& check) {
-  const auto id = trace::link_of(trace, call.label, call.values(), ValueType::kLinkOut);
-  if (!id) return {};
-  Launch launch;
-  bool has_work = false;
-  for (const trace::Operation& operation : work.take(*id)) {
-    const Role role = trace.roles[operation.label];
-    if (role == Role::kUnfinishedSpan) launch.unfinished_work = operation.label;
-    has_work |= role != Role::kMark;
-    if (role != Role::kSpan) continue;
-    add_to(launch.device_time, operation.end - operation.start);
-    ++check.linked;
-    if (operation.start < call.time) {
-      ++check.started_before_launch;
-      check.most_early = std::max(check.most_early, call.time - operation.start);
+class ThreadsFold {
+ public:
+  ThreadsFold(trace::BlockReader& reader, std::span<const LanePart> parts, Tally& tally)
+      : reader_(reader), parts_(parts), tally_(tally) {
+    for (const LanePart& part : parts) {
+      const trace::ThreadId id = *reader.trace().tracks[part.stretch.lane].thread;
+      ThreadTime& thread = threads_[id];
+      places_[part.stretch.lane] = {id, &thread, thread.add_lane(reader, part)};
+    }
+    order_resumed_frames();
+  }
+
+  void link_launches(const Scope& scope, trace::ProcessId process) {
+    ledger_.emplace(scope, process, tally_);
+    for (const trace::OpenLaunch* launch : scope.open_launches(process)) {
+      // A call that has not ended is the last range to have begun by its time.
+      const uint64_t begun =
+          std::ranges::upper_bound(resumed_, launch->time, {}, &Frame::start) - resumed_.begin();
+      const uint64_t order = (2 * begun) + (launch->has_ended ? 1 : 0);
+      const Nanos time = ledger_->resume(*launch, order);
+      if (time == 0 || !launch->thread) continue;
+      threads_[*launch->thread].for_each_frame([&](Frame& frame) {
+        if (frame.order <= order) frame.launched_before = difference(frame.launched_before, time);
+      });
     }
   }
-  if (!has_work && (trace.schema(call.label).traits & kLaunches) != 0)
-    launch.unfinished_work = call.label;
-  return launch;
-}
+
+  void run() {
+    std::vector<trace::Stretch> stretches;
+    for (const LanePart& part : parts_) stretches.push_back(part.stretch);
+    trace::EventStream events(reader_, stretches);
+    while (const Event* event = events.next()) add(*event);
+
+    if (ledger_) ledger_->finish();
+    for (const LanePart& part : parts_) {
+      const Place& place = places_[part.stretch.lane];
+      if (part.stop) tally_.stopped_lanes.push_back(place.thread->stop(place.lane, *part.stop));
+    }
+  }
+
+ private:
+  struct Place {
+    trace::ThreadId id;
+    ThreadTime* thread;
+    size_t lane;
+  };
+
+  // They get even orders, which leaves the odd ones for the calls that were made in between.
+  void order_resumed_frames() {
+    for (auto& [id, thread] : threads_) {
+      thread.for_each_frame([&](Frame& frame) { resumed_.push_back(&frame); });
+    }
+    std::ranges::stable_sort(resumed_, {}, &Frame::start);
+    for (Frame* frame : resumed_) frame->order = begun_ += 2;
+    ++begun_;
+    for (auto& [id, thread] : threads_) thread.find_innermost();
+  }
+
+  void add(const Event& event) {
+    const auto [id, thread, lane] = places_.find(event.track)->second;
+    if (event.role == Role::kMark) {
+      tally_.add(event.label, 0, 0);
+    } else if (event.role == Role::kBegin) {
+      thread->begin(lane, event, ++begun_);
+      if (ledger_) thread->add_launched(ledger_->add(event, id, begun_));
+    } else {
+      const bool failed = (reader_.trace().schema(event.label).traits & kFailed) != 0;
+      const Frame frame = thread->end(lane, event, failed, tally_);
+      if (!ledger_) return;
+      ledger_->note(
+          {id, frame.order, frame.label, event.role == Role::kEnd, failed, thread->innermost()});
+    }
+  }
+
+  trace::BlockReader& reader_;
+  std::span<const LanePart> parts_;
+  Tally& tally_;
+  std::map<trace::ThreadId, ThreadTime> threads_;
+  HashMap<trace::TrackId, Place> places_;
+  std::vector<Frame*> resumed_;  // By start. Valid until the first event.
+  uint64_t begun_ = 0;
+  std::optional<LaunchLedger> ledger_;
+};
 
 }  // namespace
 
-void fold_threads(trace::BlockReader& reader, std::span<const trace::TrackId> lanes,
-                  bool link_launches, Tally& tally) {
-  const trace::Trace& trace = reader.trace();
-  std::map<trace::ThreadId, ThreadTime> threads;
-  HashMap<trace::TrackId, std::pair<ThreadTime*, size_t>> places;
-  for (const trace::TrackId lane : lanes) {
-    const trace::Track& track = trace.tracks[lane];
-    ThreadTime& thread =
-        threads.try_emplace(*track.thread, trace.end_of(track.process)).first->second;
-    places[lane] = {&thread, thread.add_lane()};
-  }
-  std::optional<trace::LaunchedWork> work;
-  if (link_launches) work.emplace(trace, trace.tracks[lanes.front()].process);
+void fold_thread(trace::BlockReader& reader, std::span<const LanePart> lanes, Tally& tally) {
+  ThreadsFold(reader, lanes, tally).run();
+}
 
-  trace::EventStream events(reader, lanes);
-  while (const Event* event = events.next()) {
-    const auto [thread, lane] = places.find(event->track)->second;
-    if (event->role == Role::kMark) {
-      tally.add(event->label, 0, 0);
-    } else if (event->role == Role::kBegin) {
-      thread->begin(lane, *event);
-      if (work) thread->note(link_launch(trace, *event, *work, tally.launches));
-    } else {
-      thread->end(lane, *event, (trace.schema(event->label).traits & kFailed) != 0, tally);
-    }
-  }
+void fold_process(trace::BlockReader& reader, const Scope& scope, trace::ProcessId process,
+                  std::span<const LanePart> lanes, Tally& tally) {
+  ThreadsFold fold(reader, lanes, tally);
+  fold.link_launches(scope, process);
+  fold.run();
 }
 
 }  // namespace weft::analysis

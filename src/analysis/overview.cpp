@@ -18,13 +18,21 @@ void count_events(const trace::Trace& trace, Overview& overview) {
   for (const std::vector<trace::Block>& blocks : trace.blocks) {
     uint64_t open_at_end = 0;
     for (const trace::Block& block : blocks) {
-      if (trace.damage->places.contains({block.file, block.offset})) continue;
+      if (trace.is_damaged(block)) continue;
       overview.events += block.header.events;
       overview.unfinished_ranges += block.header.unfinished;
       open_at_end = block.header.open_at_end;
     }
     overview.unfinished_ranges += open_at_end;
   }
+}
+
+void add_history(const trace::History& history, Overview& overview) {
+  overview.evicted_events += history.events;
+  overview.unfinished_ranges += history.unfinished;
+  overview.processes += history.processes;
+  overview.threads += history.threads;
+  if (history.events > 0) overview.kept_from = std::max(overview.kept_from, history.horizon);
 }
 
 void add_problem(Overview& overview, const char* kind, uint64_t count, std::string detail = "") {
@@ -36,13 +44,18 @@ void add_problem(Overview& overview, const char* kind, uint64_t count, std::stri
 Overview overview_of(const trace::Trace& trace, const Stats& stats) {
   Overview overview{.launches = stats.launches, .problems = trace::problems_of(trace)};
   std::set<std::string_view> hosts;
-  for (const trace::File& file : trace.files) {
-    hosts.insert(file.recording.host);
-    overview.bytes += file.bytes;
-    overview.complete &= file.closed;
+  bool lacks_segments = false;
+  for (const trace::Run& run : trace.runs) {
+    hosts.insert(run.recording.host);
+    overview.complete &= run.closed;
+    lacks_segments |= run.missing_segments > 0;
+    add_history(run.history, overview);
   }
+  for (const trace::File& file : trace.files) overview.bytes += file.bytes;
+  overview.processes += trace.processes.size();
+  overview.threads += trace.threads.size();
   overview.hosts = hosts.size();
-  overview.complete &= trace.damage->places.empty();
+  overview.complete &= trace.damage->places.empty() && !lacks_segments;
   count_events(trace, overview);
   for (const trace::Problem& problem : overview.problems) {
     if (trace::counts_lost_events(problem)) overview.lost_events += problem.count;
@@ -55,7 +68,8 @@ Overview overview_of(const trace::Trace& trace, const Stats& stats) {
   add_problem(overview, problem::kStartedBeforeLaunch, launches.started_before_launch,
               fmt::format("by up to {} ns", launches.most_early));
   // With no call at all in the trace, the user chose not to record them.
-  if (std::ranges::find(trace.keys, ValueType::kLinkOut, &trace::Key::type) != trace.keys.end()) {
+  if (!lacks_segments &&
+      std::ranges::find(trace.keys, ValueType::kLinkOut, &trace::Key::type) != trace.keys.end()) {
     add_problem(overview, problem::kWithoutLaunch, overview.without_launch);
   }
   return overview;
@@ -92,15 +106,17 @@ Table overview_table(const trace::Trace& trace, const Overview& overview) {
   return {
       .columns =
           {
-              column("command", "command", kPlain, Name{trace.files.begin()->recording.command}),
+              column("command", "command", kPlain, Name{trace.runs.begin()->recording.command}),
               column("format_version", "format version", kPlain, trace.format_version),
               column("complete", "complete", kPlain, overview.complete),
               column("duration_ns", "duration", kNanos, trace.duration),
               column("bytes", "size", kBytes, overview.bytes),
               column("hosts", "hosts", kCount, overview.hosts),
-              column("processes", "processes", kCount, trace.processes.size()),
-              column("threads", "threads", kCount, trace.threads.size()),
+              column("processes", "processes", kCount, overview.processes),
+              column("threads", "threads", kCount, overview.threads),
               column("events", "events", kCount, overview.events),
+              column("evicted_events", "evicted events", kCount, overview.evicted_events, true),
+              column("kept_from_ns", "events kept from", kNanos, overview.kept_from, true),
               column("lost_events", "lost events", kCount, overview.lost_events),
               column("unfinished_ranges", "unfinished ranges", kCount, overview.unfinished_ranges),
               column("device_operations", "device operations", kCount, launches.operations, true),

@@ -11,8 +11,12 @@ namespace weft::analysis {
 struct Overview {
   bool complete = true;  // Every collector finished, and nothing of its file is damaged.
   uint64_t hosts = 0;
+  uint64_t processes = 0;
+  uint64_t threads = 0;
   uint64_t bytes = 0;
-  uint64_t events = 0;  // A range is one, finished or not, and so is a span or a mark.
+  uint64_t events = 0;          // A range is one, finished or not, and so is a span or a mark.
+  uint64_t evicted_events = 0;  // Those of deleted segments, which the statistics still count.
+  Nanos kept_from = 0;          // No event after this was deleted.
   uint64_t lost_events = 0;
   uint64_t unfinished_ranges = 0;
   LaunchCheck launches;

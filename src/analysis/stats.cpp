@@ -12,81 +12,103 @@ using trace::TrackId;
 
 // A piece of work that depends on no other.
 struct Task {
-  enum class Kind : uint8_t { kLane, kThreads, kThreadsWithLaunches, kSpans };
+  enum class Kind : uint8_t { kLane, kThread, kProcess, kSpans };
 
   Kind kind;
-  std::vector<TrackId> tracks;
-  size_t first = 0;  // blocks, where there is one track
-  size_t end = 0;
   uint64_t bytes = 0;
+  std::vector<LanePart> lanes;
+  trace::ProcessId process{};
+  TrackId spans{};
+  size_t first = 0;  // blocks of spans
+  size_t end = 0;
 };
 
 class Planner {
  public:
-  Planner(const trace::Trace& trace, size_t workers)
-      : trace_(trace),
-        task_bytes_(trace::stored_bytes(trace) / (8 * workers) + 1),
-        has_launches_(has_launches(trace)) {}
+  Planner(Scope& scope, size_t workers)
+      : scope_(scope),
+        trace_(scope.trace()),
+        task_bytes_(workers == 1 ? UINT64_MAX : trace::stored_bytes(trace_) / (8 * workers) + 1),
+        has_launches_(has_launches(trace_)) {}
 
   // The largest first, so that no worker starts a long one as the others finish.
   std::vector<Task> plan() {
-    for (const std::vector<TrackId>& tracks : trace_.tracks_of_process) plan_process(tracks);
+    for (const trace::Process& process : trace_.processes) plan_process(process.id);
     std::ranges::stable_sort(tasks_, std::greater(), &Task::bytes);
     return std::move(tasks_);
   }
 
  private:
-  void plan_process(const std::vector<TrackId>& tracks) {
+  void plan_process(trace::ProcessId process) {
     std::vector<TrackId> lanes;
     std::map<trace::ThreadId, std::vector<TrackId>> lanes_of_thread;
     bool uses_devices = has_launches_;  // A process can die before any of its work has finished.
-    for (const TrackId id : tracks) {
+    for (const TrackId id : trace_.tracks_of_process[process]) {
       const trace::Track& track = trace_.tracks[id];
+      uses_devices |= track.device.has_value();
       if (trace_.blocks[id].empty()) continue;
       if (track.kind == trace::TrackKind::kLane) {
         lanes.push_back(id);
         lanes_of_thread[*track.thread].push_back(id);
       } else {
-        uses_devices |= track.device.has_value();
-        add_in_parts(Task::Kind::kSpans, id);
+        add_spans(id);
       }
     }
-    if (uses_devices && !lanes.empty()) {
-      add_whole(Task::Kind::kThreadsWithLaunches, lanes);
+    if ((uses_devices && !lanes.empty()) || !scope_.open_launches(process).empty()) {
+      add_whole(Task::Kind::kProcess, lanes).process = process;
       return;
     }
     for (const auto& [thread, own] : lanes_of_thread) {
-      own.size() == 1 ? add_in_parts(Task::Kind::kLane, own[0])
-                      : add_whole(Task::Kind::kThreads, own);
+      if (own.size() == 1) {
+        add_lane(own[0]);
+      } else {
+        add_whole(Task::Kind::kThread, own);
+      }
     }
   }
 
-  void add_whole(Task::Kind kind, const std::vector<TrackId>& lanes) {
-    tasks_.push_back({.kind = kind, .tracks = lanes, .bytes = trace::stored_bytes(trace_, lanes)});
+  Task& add_whole(Task::Kind kind, const std::vector<TrackId>& lanes) {
+    Task& task = tasks_.emplace_back(Task{kind, trace::stored_bytes(trace_, lanes)});
+    for (const TrackId lane : lanes) task.lanes.push_back(scope_.part_of(lane));
+    return task;
   }
 
-  void add_in_parts(Task::Kind kind, TrackId track) {
+  void add_lane(TrackId lane) {
+    const std::vector<trace::Block>& blocks = trace_.blocks[lane];
+    tasks_.push_back({.kind = Task::Kind::kLane, .lanes = {scope_.part_of(lane)}});
+    for (size_t block = tasks_.back().lanes[0].stretch.from.block; block < blocks.size(); ++block) {
+      if (tasks_.back().bytes >= task_bytes_) {
+        tasks_.back().lanes[0].stretch.to = {block};
+        tasks_.push_back({.kind = Task::Kind::kLane, .lanes = {{{lane, {block}}}}});
+      }
+      tasks_.back().bytes += blocks[block].header.stored_bytes;
+    }
+  }
+
+  void add_spans(TrackId track) {
     const std::vector<trace::Block>& blocks = trace_.blocks[track];
     for (size_t block = 0; block < blocks.size(); ++block) {
       if (block == 0 || tasks_.back().bytes >= task_bytes_)
-        tasks_.push_back({kind, {track}, block});
+        tasks_.push_back({.kind = Task::Kind::kSpans, .spans = track, .first = block});
       tasks_.back().end = block + 1;
       tasks_.back().bytes += blocks[block].header.stored_bytes;
     }
   }
 
+  Scope& scope_;
   const trace::Trace& trace_;
   uint64_t task_bytes_;
   bool has_launches_;
   std::vector<Task> tasks_;
 };
 
-void fold_spans(trace::BlockReader& reader, TrackId track, size_t first, size_t end, Tally& tally) {
+void fold_spans(trace::BlockReader& reader, const Scope& scope, const Task& task, Tally& tally) {
   const trace::Trace& trace = reader.trace();
-  const bool on_device = trace.tracks[track].device.has_value();
+  const bool on_device = trace.tracks[task.spans].device.has_value();
   trace::Batch batch;
-  for (size_t block = first; block < end; ++block) {
-    if (!reader.read(trace.blocks[track][block], batch)) continue;
+  for (size_t index = task.first; index < task.end; ++index) {
+    const trace::Block& block = trace.blocks[task.spans][index];
+    if (!scope.takes(block) || !reader.read(block, batch)) continue;
     for (size_t row = 0; row < batch.size(); ++row) {
       const trace::LabelId label = batch.labels[row];
       const Role role = trace.roles[label];
@@ -106,19 +128,34 @@ void fold_spans(trace::BlockReader& reader, TrackId track, size_t first, size_t 
   }
 }
 
-void run(const trace::Trace& trace, const Task& task, Progress& progress, Tally& tally) {
-  const bool link_launches = task.kind == Task::Kind::kThreadsWithLaunches;
-  trace::BlockReader reader(trace, trace::WithAttributes{link_launches}, &progress);
-  if (task.kind == Task::Kind::kLane) {
-    fold_lane(reader, task.tracks[0], task.first, task.end, tally);
-  } else if (task.kind == Task::Kind::kSpans) {
-    fold_spans(reader, task.tracks[0], task.first, task.end, tally);
-  } else {
-    fold_threads(reader, task.tracks, link_launches, tally);
+void run(const Scope& scope, const Task& task, Progress* progress, Tally& tally) {
+  const bool links_launches = task.kind == Task::Kind::kProcess;
+  trace::BlockReader reader(scope.trace(), trace::WithAttributes{links_launches}, progress);
+  switch (task.kind) {
+    case Task::Kind::kLane:
+      fold_lane(reader, task.lanes[0], tally);
+      break;
+    case Task::Kind::kThread:
+      fold_thread(reader, task.lanes, tally);
+      break;
+    case Task::Kind::kProcess:
+      fold_process(reader, scope, task.process, task.lanes, tally);
+      break;
+    case Task::Kind::kSpans:
+      fold_spans(reader, scope, task, tally);
   }
 }
 
 }  // namespace
+
+void fold_scope(Scope& scope, std::span<Tally> tallies, Progress* progress, Stats& into) {
+  const std::vector<Task> tasks = Planner(scope, tallies.size()).plan();
+  parallel_for(tasks.size(), tallies.size(), [&](size_t task, size_t worker) {
+    run(scope, tasks[task], progress, tallies[worker]);
+  });
+  for (const trace::Run& run : scope.trace().runs) tallies[0].add_history(scope.trace(), run);
+  Tally::merge(tallies, into);
+}
 
 bool has_launches(const trace::Trace& trace) {
   return std::ranges::any_of(
@@ -130,14 +167,11 @@ Stats compute_stats(const trace::Trace& trace, size_t workers) {
   workers = std::clamp<size_t>(trace::stored_bytes(trace) >> 14, 1, workers);
   Stats stats;
   const RowIndex index(trace, stats.rows);
-  const std::vector<Task> tasks = Planner(trace, workers).plan();
   std::vector<Tally> tallies(workers, Tally(index));
   Progress progress("reading the trace", trace::stored_bytes(trace));
-  parallel_for(tasks.size(), workers, [&](size_t task, size_t worker) {
-    run(trace, tasks[task], progress, tallies[worker]);
-  });
+  Scope scope(trace);
+  fold_scope(scope, tallies, &progress, stats);
 
-  Tally::merge(tallies, stats);
   for (StatsRow& row : stats.rows) {
     row.totals.durations.seal();
     if (row.is_left_out()) continue;

@@ -63,6 +63,8 @@ struct LaunchCheck {
   void add_stuck(const Place& place, const Stuck& more);
 
   void merge(const LaunchCheck& other);
+  void merge(const trace::LaunchTotals& stored);
+  [[nodiscard]] trace::LaunchTotals store() const;
 };
 
 struct Stats {
@@ -78,6 +80,7 @@ struct Stats {
 // Whether the trace has any call that should yield device work.
 bool has_launches(const trace::Trace& trace);
 
+// Of the whole run: what the trace's histories hold, and the events after those.
 Stats compute_stats(const trace::Trace& trace, size_t workers);
 
 using RowList = std::vector<const StatsRow*>;

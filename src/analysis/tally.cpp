@@ -25,6 +25,20 @@ void LaunchCheck::merge(const LaunchCheck& other) {
   most_early = std::max(most_early, other.most_early);
 }
 
+void LaunchCheck::merge(const trace::LaunchTotals& stored) {
+  for (const auto& [work, range, count, age] : stored.stuck) add_stuck({work, range}, {count, age});
+  merge(LaunchCheck{stored.operations, stored.linked, stored.started_before_launch,
+                    stored.most_early});
+}
+
+trace::LaunchTotals LaunchCheck::store() const {
+  trace::LaunchTotals stored{operations, linked, started_before_launch, most_early};
+  for (const auto& [place, sum] : stuck) {
+    stored.stuck.push_back({place.work, place.range, sum.count, sum.age});
+  }
+  return stored;
+}
+
 RowIndex::RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows) {
   // Rows of one name but different categories are few, so they form a list. Both count from 1.
   IdVector<trace::NameId, uint32_t> first_of_name(trace.names.size());
@@ -51,6 +65,19 @@ RowIndex::RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows) {
 
 Tally::Entry& Tally::add_entry(uint32_t row) {
   return entries_.emplace_back(Entry{row, &index_->exact_values[row]});
+}
+
+void Tally::add_history(const trace::Trace& trace, const trace::Run& run) {
+  for (size_t index = 0; const trace::NameTotals& name : run.history.names) {
+    const trace::LabelId label = trace.files[run.history_file].labels[index++];
+    if (auto durations = Distribution::restore(name.durations)) {
+      totals(label).merge({std::move(*durations), name.self, name.launched, name.unfinished,
+                           name.failed, name.on_device});
+    } else {
+      trace.note_damage(run.history_file, 0);
+    }
+  }
+  launches.merge(run.history.launches);
 }
 
 void Tally::merge(std::span<Tally> tallies, Stats& into) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include "analysis/scope.hpp"
 #include "analysis/stats.hpp"
 #include "trace/block_reader.hpp"
 
@@ -48,6 +49,12 @@ class Tally {
 
   LaunchCheck launches;
 
+  // Where the folds stood at an edge.
+  std::vector<trace::FoldedLane> stopped_lanes;
+  std::vector<trace::OpenLaunch> open_launches;
+
+  void add_history(const trace::Trace& trace, const trace::Run& run);
+
   // Adds several tallies up.
   static void merge(std::span<Tally> tallies, Stats& into);
 
@@ -72,13 +79,16 @@ class Tally {
   std::deque<Entry> entries_;  // Several may be of one row.
 };
 
-// For a run of blocks of a lane that is its thread's only one.
-void fold_lane(trace::BlockReader& reader, trace::TrackId lane, size_t first, size_t end,
-               Tally& tally);
+// Adds up the trace's histories and all that is in scope, with a worker for each tally. A
+// scope with an edge takes one.
+void fold_scope(Scope& scope, std::span<Tally> tallies, Progress* progress, Stats& into);
 
-// For all lanes of some threads of one process. With `link_launches`, these must be all its
-// threads.
-void fold_threads(trace::BlockReader& reader, std::span<const trace::TrackId> lanes,
-                  bool link_launches, Tally& tally);
+// For a lane that is its thread's only one.
+void fold_lane(trace::BlockReader& reader, const LanePart& part, Tally& tally);
+// For all lanes of a thread.
+void fold_thread(trace::BlockReader& reader, std::span<const LanePart> lanes, Tally& tally);
+// For all lanes of a process, whose calls it links to their device work.
+void fold_process(trace::BlockReader& reader, const Scope& scope, trace::ProcessId process,
+                  std::span<const LanePart> lanes, Tally& tally);
 
 }  // namespace weft::analysis

@@ -44,6 +44,11 @@ bool info(const ReadOptions& options) {
   if (options.verify) trace::verify(trace, usable_cores());
   const analysis::Overview overview = analysis::compute_overview(trace, usable_cores());
   analysis::Table table = analysis::overview_table(trace, overview);
+  if (const auto& snapshot = trace.runs.begin()->snapshot) {
+    table.columns.push_back({.key = "snapshot_reason",
+                             .heading = "snapshot for",
+                             .cell = [&](size_t) { return analysis::Name{snapshot->reason}; }});
+  }
   const bool is_sound = trace.damage->places.empty();
   if (options.verify)
     table.columns.push_back(

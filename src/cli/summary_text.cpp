@@ -22,12 +22,12 @@ std::string ending(const trace::Outcome& outcome) {
 }
 
 void write_run(Output& out, const trace::Trace& trace, const analysis::Overview& overview) {
-  const trace::File& file = *trace.files.begin();
-  const std::string command = elide(printable(file.recording.command), out.width());
-  if (file.outcome && trace.files.size() == 1) {
-    const trace::Outcome& outcome = *file.outcome;
+  const trace::Run& run = *trace.runs.begin();
+  const std::string command = elide(printable(run.recording.command), out.width());
+  if (run.outcome && trace.runs.size() == 1) {
+    const trace::Outcome& outcome = *run.outcome;
     out.paragraph(fmt::format("{} ran for {}{}. CPU: {} user, {} system. Peak memory: {}.", command,
-                              format_duration(outcome.time - file.recording.start), ending(outcome),
+                              format_duration(outcome.time - run.recording.start), ending(outcome),
                               format_duration(outcome.user_time),
                               format_duration(outcome.system_time),
                               format_bytes(outcome.peak_rss_bytes)));
@@ -35,10 +35,20 @@ void write_run(Output& out, const trace::Trace& trace, const analysis::Overview&
     out.paragraph(fmt::format("{}: {} recorded.", command, format_duration(trace.duration)));
   }
   out.paragraph(fmt::format("{} from {} in {}, saved in {} ({}).",
-                            counted(overview.events, "event", "events"),
-                            counted(trace.threads.size(), "thread", "threads"),
-                            counted(trace.processes.size(), "process", "processes"),
+                            counted(overview.events + overview.evicted_events, "event", "events"),
+                            counted(overview.threads, "thread", "threads"),
+                            counted(overview.processes, "process", "processes"),
                             printable(trace.path.string()), format_bytes(overview.bytes)));
+  if (overview.evicted_events > 0) {
+    out.paragraph(fmt::format(
+        "The statistics cover all of them. The time line has the last {}, from {} on, with {}.",
+        format_duration(trace.duration - overview.kept_from), format_duration(overview.kept_from),
+        counted(overview.events, "event", "events")));
+  }
+  if (run.snapshot) {
+    out.paragraph(
+        fmt::format("This is a snapshot, taken for: {}", printable(run.snapshot->reason)));
+  }
 }
 
 // The title heads the last column.
@@ -89,8 +99,8 @@ void write_summary_text(Output& out, const trace::Trace& trace, const Summary& s
   }
   write_metrics(out, summary);
   write_counters(out, summary);
-  if (summary.overview.events == 0 && summary.overview.problems.empty() &&
-      !summary.recorded.has_pauses) {
+  if (summary.overview.events + summary.overview.evicted_events == 0 &&
+      summary.overview.problems.empty() && !summary.recorded.has_pauses) {
     out.paragraph(
         "The program did no device work and has no annotations. To see where its time goes, mark "
         "ranges with WEFT_SCOPE, NVTX or ROCTx.",

@@ -6,8 +6,8 @@ namespace {
 // Shallower stacks are listed whole in every block, which then needs no other to be read.
 constexpr size_t kInheritFromDepth = 64;
 
-LabelId nameless_label(Writer& writer, Role role) {
-  return writer.label(writer.schema({.role = role}), "").id;
+Label nameless_label(Writer& writer, Role role) {
+  return writer.label(writer.schema({.role = role}), "");
 }
 
 }  // namespace
@@ -22,16 +22,17 @@ void BlockBuilder::add_attributes(const Schema& schema, const Attributes& attrib
   attribute_bytes_ += attributes.values.size_bytes() + attributes.text.size();
 }
 
-void BlockBuilder::write(const BlockHeader& header, Payload& payload) {
+std::string_view BlockBuilder::pack(const BlockHeader& header, Payload& payload) {
   for (uint32_t key = 0; key < columns_.size(); ++key) {
     append_column(payload, column_of(KeyId{key}), columns_[key]);
     columns_[key].clear();
   }
   append_column(payload, ColumnId::kText, text_);
-  writer_->append(packer_.pack(header, payload));
+  const std::string_view block = packer_.pack(header, payload);
   text_.clear();
   attribute_bytes_ = 0;
   payload.clear();
+  return block;
 }
 
 LaneBuilder::LaneBuilder(Writer& writer)
@@ -46,7 +47,7 @@ void LaneBuilder::finish() {
   lane_ = nullptr;
 }
 
-void LaneBuilder::abandon(Ticks time) { close_unfinished(abandon_, time); }
+void LaneBuilder::abandon(Ticks time) { close_unfinished(abandon_.id, time); }
 
 void LaneBuilder::close_unfinished(LabelId label, Ticks time) {
   close(label, time);
@@ -83,14 +84,7 @@ void LaneBuilder::next_block() {
              .track = lane_->track,
              .sequence = lane_->blocks++,
              .inherited = static_cast<uint32_t>(inherited)};
-  std::vector<uint32_t> labels;
-  std::vector<uint64_t> starts;
-  for (const OpenRange& range : std::span(lane_->open).subspan(inherited)) {
-    labels.push_back(index_of(range.label));
-    starts.push_back(range.start);
-  }
-  append_column(payload_, ColumnId::kOpenLabels, labels);
-  append_column(payload_, ColumnId::kOpenTimes, starts, Coding::kDelta);
+  append_open_ranges(payload_, std::span(lane_->open).subspan(inherited));
   lane_->listed = lane_->open.size();
 }
 
@@ -102,7 +96,7 @@ void LaneBuilder::write_block() {
   header_.open_at_end = lane_->open.size();
   append_column(payload_, ColumnId::kLabels, std::span(labels_).first(rows_));
   append_column(payload_, ColumnId::kTimes, std::span(times_).first(rows_), Coding::kDelta);
-  write(header_, payload_);
+  writer().append(pack(header_, payload_), *lane_);
   rows_ = row_limit_ = events_ = 0;
 }
 
@@ -129,6 +123,12 @@ void SpanBuilder::finish() {
   if (labels_.empty() && header_.kind == BlockKind::kSpans) return;
   header_.first = std::min(header_.first, header_.last);
   header_.sequence = track_->blocks++;
+  std::vector<OpenRange> open;
+  if (header_.kind == BlockKind::kOpenSpans) {
+    for (size_t row = 0; row < labels_.size(); ++row) {
+      open.push_back({LabelId{labels_[row]}, starts_[row]});
+    }
+  }
   Ticks previous_end = header_.first;
   for (size_t row = 0; row < starts_.size(); ++row) {
     const Ticks start = starts_[row];
@@ -138,7 +138,12 @@ void SpanBuilder::finish() {
   append_column(payload_, ColumnId::kLabels, labels_);
   append_column(payload_, ColumnId::kGaps, starts_, Coding::kOffset);
   append_column(payload_, ColumnId::kDurations, durations_, Coding::kOffset);
-  write(header_, payload_);
+  const std::string_view block = pack(header_, payload_);
+  if (header_.kind == BlockKind::kOpenSpans) {
+    writer().append(header_.track, {header_.clock, std::string(block), std::move(open)});
+  } else {
+    writer().append(block);
+  }
   labels_.clear();
   starts_.clear();
   durations_.clear();

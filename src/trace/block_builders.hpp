@@ -25,8 +25,8 @@ class BlockBuilder {
 
   void add_attributes(const Schema& schema, const Attributes& attributes);
   [[nodiscard]] bool attributes_are_full() const { return attribute_bytes_ >= (1U << 20); }
-  // Adds the attribute columns to the payload and writes the block.
-  void write(const BlockHeader& header, Payload& payload);
+  // Adds the attribute columns to the payload and returns the block. That is valid until the next.
+  std::string_view pack(const BlockHeader& header, Payload& payload);
   [[nodiscard]] Writer& writer() const { return *writer_; }
 
  private:
@@ -35,20 +35,6 @@ class BlockBuilder {
   std::string text_;
   size_t attribute_bytes_ = 0;
   BlockPacker packer_;
-};
-
-struct OpenRange {
-  LabelId label;
-  Ticks start;
-};
-
-struct Lane {
-  TrackId track{};
-  ClockId clock{};
-  std::vector<OpenRange> open;
-  size_t listed = 0;  // How many of the outer open ranges some block has listed.
-  Ticks latest = 0;
-  uint32_t blocks = 0;
 };
 
 class LaneBuilder : BlockBuilder {
@@ -65,7 +51,7 @@ class LaneBuilder : BlockBuilder {
     lane_->open.push_back({label, time});
     ++events_;
   }
-  void end(Ticks time) { close(end_, time); }
+  void end(Ticks time) { close(end_.id, time); }
   void abandon(Ticks time);
   // For a label of any role that lanes have.
   void add(const Label& label, Ticks time, const Attributes& attributes = {});
@@ -91,8 +77,8 @@ class LaneBuilder : BlockBuilder {
   void next_block();
   void write_block();
 
-  LabelId end_;
-  LabelId abandon_;
+  Label end_;
+  Label abandon_;
   Lane* lane_ = nullptr;
   std::vector<uint32_t> labels_;
   std::vector<uint64_t> times_;

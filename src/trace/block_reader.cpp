@@ -16,11 +16,33 @@ constexpr std::array<int64_t, 6> kDepthChange = {1, -1, -1, 0, kMisplaced, kMisp
 bool is_in_order(const Block& block, const Batch& batch) {
   return std::ranges::is_sorted(batch.listed, {}, &BegunRange::start) &&
          (batch.listed.empty() || batch.listed.back().start <= block.first) &&
-         batch.times.front() == block.first && std::ranges::is_sorted(batch.times) &&
-         batch.times.back() == block.last;
+         std::ranges::is_sorted(batch.times) &&
+         (batch.times.empty()
+              ? block.first == block.last
+              : batch.times.front() == block.first && batch.times.back() == block.last);
 }
 
 }  // namespace
+
+void Batch::keep_first(size_t rows) {
+  rows = std::min(rows, size());
+  labels.resize(rows);
+  times.resize(rows);
+  if (!value_ends.empty()) value_ends.resize(rows);
+}
+
+void Batch::drop_first(size_t rows) {
+  const auto drop = [](auto& column, size_t count) {
+    column.erase(column.begin(), column.begin() + static_cast<ptrdiff_t>(count));
+  };
+  drop(labels, rows);
+  drop(times, rows);
+  if (value_ends.empty() || rows == 0) return;
+  const uint32_t dropped = value_ends[rows - 1];
+  drop(values, dropped);
+  drop(value_ends, rows);
+  for (uint32_t& end : value_ends) end -= dropped;
+}
 
 bool BlockReader::read(const Block& block, Batch& batch) {
   if (progress_ != nullptr) progress_->advance(block.header.stored_bytes);
@@ -39,6 +61,7 @@ bool BlockReader::verify(const Block& block) {
 }
 
 int BlockReader::file_of(const Block& block) {
+  if (const Fd& held = trace_->files[block.file].fd) return held.get();
   if (!fd_ || open_file_ != block.file) {
     fd_ = open_file(trace_->files[block.file].path, O_RDONLY);
     open_file_ = block.file;
@@ -48,14 +71,15 @@ int BlockReader::file_of(const Block& block) {
 
 bool BlockReader::decode(const Block& block, Batch& batch) {
   const File& file = trace_->files[block.file];
-  const ClockMap& clock = file.clocks.at(block.header.clock);
+  const ClockMap& clock = trace_->clock_of(block);
   batch.ends.clear();
   batch.listed.clear();
   batch.value_ends.clear();
   return split_columns(unpacker_.payload(), columns_) &&
-         decode_labels(ColumnId::kLabels, file, batch.labels) && !batch.labels.empty() &&
-         (block.header.kind == BlockKind::kLane ? decode_lane(block, clock, batch)
-                                                : decode_spans(block, clock, batch)) &&
+         decode_labels(ColumnId::kLabels, file, batch.labels) &&
+         batch.labels.empty() == (block.header.kind == BlockKind::kOpenRanges) &&
+         (is_of_lane(block.header.kind) ? decode_lane(block, clock, batch)
+                                        : decode_spans(block, clock, batch)) &&
          (attributes_ == WithAttributes::kNo || decode_attributes(file, batch));
 }
 
@@ -73,18 +97,17 @@ std::span<uint64_t> BlockReader::column(ColumnId id) {
 bool BlockReader::decode_labels(ColumnId id, const File& file, std::vector<LabelId>& labels) {
   const std::span<const uint64_t> stored = column(id);
   labels.resize(stored.size());
-  const uint32_t base = file.label_base;
+  const uint32_t base = file.labels_are_consecutive ? index_of(file.labels[0]) : 0;
   uint32_t highest = 0;
   for (size_t row = 0; row < stored.size(); ++row) {
     const auto label = static_cast<uint32_t>(stored[row]);
     highest = std::max(highest, label);
     labels[row] = LabelId{base + label};
   }
-  if (!stored.empty() && highest >= file.label_count) return false;
-  const SchemaId missing = trace_->labels[Trace::kAbandonLabel].schema;
-  return !file.lacks_labels || std::ranges::none_of(labels, [&](LabelId label) {
-    return trace_->labels[label].schema == missing;
-  });
+  if (!stored.empty() && highest >= file.labels.size()) return false;
+  if (file.labels_are_consecutive) return true;
+  for (LabelId& label : labels) label = file.labels[index_of(label)];
+  return std::ranges::find(labels, Trace::kAbandonLabel) == labels.end();
 }
 
 bool BlockReader::decode_lane(const Block& block, const ClockMap& clock, Batch& batch) {
@@ -145,6 +168,7 @@ bool BlockReader::decode_attributes(const File& file, Batch& batch) {
   }
   if (total == 0) return true;
 
+  const auto& keys = trace_->runs[file.run].ids<KeyId>();
   by_key_.resize(total);
   unread_.assign(trace_->keys.size(), {});
   batch.text.clear();
@@ -153,8 +177,8 @@ bool BlockReader::decode_attributes(const File& file, Batch& batch) {
     const ColumnId id = stored.header.id;
     if (id == ColumnId::kText) batch.text = stored.planes;
     if (id < ColumnId::kFirstKey) continue;
-    const auto key = file.keys.find(KeyId{index_of(id) - index_of(ColumnId::kFirstKey)});
-    if (key == file.keys.end()) return false;
+    const auto key = keys.find(KeyId{index_of(id) - index_of(ColumnId::kFirstKey)});
+    if (key == keys.end()) return false;
     stored.decode(room.first(stored.header.count));
     unread_[index_of(key->second)] = room.first(stored.header.count);
     room = room.subspan(stored.header.count);

@@ -40,6 +40,9 @@ struct Batch {
     const size_t first = row == 0 ? 0 : value_ends[row - 1];
     return {values.data() + first, value_ends[row] - first};
   }
+  // These cut a lane's batch down to some of its rows.
+  void keep_first(size_t rows);
+  void drop_first(size_t rows);
   // What a value of type kText stands for.
   [[nodiscard]] std::string_view text_of(uint64_t value) const {
     return std::string_view(text).substr(value >> 32, value & UINT32_MAX);

@@ -31,12 +31,42 @@ auto fields(Is<Key> auto& r) { return std::tie(r.id, r.name, r.type); }
 auto fields(Is<Schema> auto& r) {
   return std::tie(r.id, r.role, r.traits, r.category, r.keys, r.constants);
 }
-auto fields(Is<LabelDefinition> auto& r) { return std::tie(r.schema, r.name); }
+auto fields(Is<LabelDefinition> auto& r) { return std::tie(r.schema, r.name, r.id); }
 auto fields(Is<Anchor> auto& r) { return std::tie(r.clock, r.ticks, r.time, r.error); }
 auto fields(Is<Problem> auto& r) { return std::tie(r.kind, r.count, r.detail); }
+auto fields(Is<SegmentStart> auto& r) { return std::tie(r.time, r.bytes_before); }
+auto fields(Is<Snapshot> auto& r) { return std::tie(r.reason, r.last_segment_bytes); }
 auto fields(Is<Definitions> auto& r) {
-  return std::tie(r.recording, r.keys, r.schemas, r.first_label, r.labels, r.processes, r.threads,
-                  r.devices, r.tracks, r.anchors, r.problems, r.outcome, r.closed);
+  return std::tie(r.recording, r.keys, r.schemas, r.labels, r.processes, r.threads, r.devices,
+                  r.tracks, r.anchors, r.problems, r.outcome, r.closed, r.segment, r.snapshot);
+}
+
+auto fields(Is<StoredDurations> auto& r) {
+  return std::tie(r.count, r.total, r.min, r.max, r.first, r.squares, r.values, r.buckets);
+}
+auto fields(Is<NameTotals> auto& r) {
+  return std::tie(r.category, r.name, r.traits, r.is_mark, r.durations, r.self, r.launched,
+                  r.unfinished, r.failed, r.on_device);
+}
+auto fields(Is<FoldedRange> auto& r) { return std::tie(r.self, r.launched); }
+auto fields(Is<FoldedLane> auto& r) {
+  return std::tie(r.track, r.sequence, r.row, r.counted_to, r.open);
+}
+auto fields(Is<OpenLaunch> auto& r) {
+  return std::tie(r.process, r.thread, r.call, r.label, r.time, r.awaits_work, r.unfinished_work,
+                  r.has_ended, r.succeeded, r.range, r.around);
+}
+auto fields(Is<StuckTotals> auto& r) { return std::tie(r.work, r.range, r.count, r.age); }
+auto fields(Is<LaunchTotals> auto& r) {
+  return std::tie(r.operations, r.linked, r.started_before_launch, r.most_early, r.stuck);
+}
+auto fields(Is<BusyTime> auto& r) { return std::tie(r.settled, r.start, r.lengths); }
+auto fields(Is<DeviceTotals> auto& r) {
+  return std::tie(r.device, r.operations, r.first, r.last, r.busy, r.copying, r.communicating);
+}
+auto fields(Is<History> auto& r) {
+  return std::tie(r.first_segment, r.horizon, r.events, r.unfinished, r.processes, r.threads,
+                  r.names, r.lanes, r.open_launches, r.launches, r.devices);
 }
 
 template <class T>
@@ -113,21 +143,34 @@ void read_record(protozero::pbf_reader in, Record& record) {
   }
 }
 
-}  // namespace
-
-void encode(const Definitions& definitions, std::string& out) {
+template <class Record>
+void encode_record(const Record& record, std::string& out) {
   protozero::pbf_writer writer(out);
-  for_each_field(definitions, [&](auto tag, const auto& field) { write(writer, tag, field); });
+  for_each_field(record, [&](auto tag, const auto& field) { write(writer, tag, field); });
 }
 
-std::optional<Definitions> decode_definitions(std::string_view bytes) {
+template <class Record>
+std::optional<Record> decode_record(std::string_view bytes) {
   try {
-    Definitions definitions;
-    read_record(protozero::pbf_reader(bytes.data(), bytes.size()), definitions);
-    return definitions;
+    Record record;
+    read_record(protozero::pbf_reader(bytes.data(), bytes.size()), record);
+    return record;
   } catch (const protozero::exception&) {
     return std::nullopt;
   }
+}
+
+}  // namespace
+
+void encode(const Definitions& definitions, std::string& out) { encode_record(definitions, out); }
+void encode(const History& history, std::string& out) { encode_record(history, out); }
+
+std::optional<Definitions> decode_definitions(std::string_view bytes) {
+  return decode_record<Definitions>(bytes);
+}
+
+std::optional<History> decode_history(std::string_view bytes) {
+  return decode_record<History>(bytes);
 }
 
 }  // namespace weft::trace

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trace/history.hpp"
 #include "trace/model.hpp"
 
 namespace weft::trace {
@@ -13,6 +14,7 @@ namespace weft::trace {
 struct LabelDefinition {
   SchemaId schema{};
   std::string_view name;
+  std::optional<LabelId> id;  // Without it, the one after that of the label before.
 };
 
 // A process, thread, device or track that is defined again replaces its earlier definition.
@@ -20,7 +22,6 @@ struct Definitions {
   std::optional<Recording> recording;
   std::vector<Key> keys;
   std::vector<Schema> schemas;
-  LabelId first_label{};  // Those in `labels` are numbered on from here.
   std::vector<LabelDefinition> labels;
   std::vector<Process> processes;
   std::vector<Thread> threads;
@@ -30,11 +31,15 @@ struct Definitions {
   std::vector<Problem> problems;
   std::optional<Outcome> outcome;
   std::optional<Nanos> closed;  // When the collector finished. Absent if it never did.
+  std::optional<SegmentStart> segment;
+  std::optional<Snapshot> snapshot;
 };
 
 void encode(const Definitions& definitions, std::string& out);
+void encode(const History& history, std::string& out);
 
 // Returns nothing if the bytes are malformed. The names of labels point into them.
 std::optional<Definitions> decode_definitions(std::string_view bytes);
+std::optional<History> decode_history(std::string_view bytes);
 
 }  // namespace weft::trace

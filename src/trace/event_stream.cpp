@@ -11,11 +11,18 @@ EventStream::EventStream(BlockReader& reader, std::span<const TrackId> tracks) :
     const std::vector<Block>& blocks = trace.blocks[track];
     if (trace.tracks[track].kind != TrackKind::kLane) {
       for (size_t block = 0; block < blocks.size(); ++block) {
-        parts_.push_back({blocks[block].first, track, block});
+        parts_.push_back({blocks[block].first, track, {block}});
       }
     } else if (!blocks.empty()) {
-      parts_.push_back({earliest_row(blocks), track, 0});
+      parts_.push_back({earliest_row(blocks), track});
     }
+  }
+  std::ranges::stable_sort(parts_, {}, &Part::first);
+}
+
+EventStream::EventStream(BlockReader& reader, std::span<const Stretch> lanes) : reader_(&reader) {
+  for (const auto& [lane, from, to] : lanes) {
+    parts_.push_back({earliest_row(reader.trace().blocks[lane]), lane, from, to});
   }
   std::ranges::stable_sort(parts_, {}, &Part::first);
 }
@@ -45,7 +52,8 @@ const Event* EventStream::next() {
             .role = reader_->trace().roles[label],
             .time = source.time,
             .end = source.lane ? source.time : source.batch.ends[row],
-            .id = source.lane ? SpanId{} : span_id(source.part.track, source.part.block, row),
+            .id = source.lane ? SpanId{} : span_id(source.part.track, source.part.from.block, row),
+            .file = source.file,
             .batch = &source.batch,
             .row = row};
   return &event_;
@@ -58,9 +66,12 @@ void EventStream::open(size_t rank) {
   const TrackId track = source->part.track;
   Batch& batch = source->batch;
   if (reader_->trace().tracks[track].kind == TrackKind::kLane) {
-    if (!source->lane.emplace(*reader_, track).next(batch)) return;
+    const Stretch stretch{track, source->part.from, source->part.to};
+    if (!source->lane.emplace(*reader_, stretch).next(batch)) return;
   } else {
-    if (!reader_->read(reader_->trace().blocks[track][source->part.block], batch)) return;
+    const Block& block = reader_->trace().blocks[track][source->part.from.block];
+    if (!reader_->read(block, batch)) return;
+    source->file = block.file;
     source->order.resize(batch.size());
     std::iota(source->order.begin(), source->order.end(), 0);
     const auto key = [&](uint32_t row) {

@@ -23,7 +23,8 @@ struct Event {
   Role role;
   Nanos time;
   Nanos end;  // Of a span; otherwise the same as `time`.
-  SpanId id;  // Only on a track of spans.
+  SpanId id;  // These two only on a track of spans.
+  FileId file;
   const Batch* batch;
   size_t row;
 
@@ -35,6 +36,8 @@ struct Event {
 class EventStream {
  public:
   EventStream(BlockReader& reader, std::span<const TrackId> tracks);
+  // Only these parts of lanes. What is open where one starts has an end and no begin.
+  EventStream(BlockReader& reader, std::span<const Stretch> lanes);
 
   // Returns null at the end.
   const Event* next();
@@ -44,12 +47,14 @@ class EventStream {
   struct Part {
     Nanos first;
     TrackId track;
-    size_t block;
+    LanePlace from;
+    std::optional<LanePlace> to;
   };
   struct Source {
     Part part;
     size_t rank;  // Breaks ties, the same way on every run.
     std::optional<LaneReader> lane;
+    FileId file{};
     Batch batch;
     std::vector<uint32_t> order;  // Of spans: by start, the longer first.
     size_t position = 0;

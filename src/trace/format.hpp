@@ -38,7 +38,15 @@ enum class BlockKind : uint16_t {
   kLane = 2,
   kSpans = 3,
   kOpenSpans = 4,  // A track's spans that have not ended. Replaces the track's last such block.
+  // Opens a segment, in place of a lane's last block before it. It has no rows, and lists all the
+  // ranges that were open after that block.
+  kOpenRanges = 5,
+  kHistory = 6,  // A piece of the aggregates of deleted segments.
 };
+
+constexpr bool is_of_lane(BlockKind kind) {
+  return kind == BlockKind::kLane || kind == BlockKind::kOpenRanges;
+}
 
 struct BlockHeader {
   static constexpr std::array<char, 4> kMagic = {'\xb1', 'W', 'B', 'K'};

@@ -6,38 +6,74 @@ namespace weft::trace {
 
 Nanos earliest_row(std::span<const Block> lane) {
   // A lane that has lost its first block starts with ranges that began at any time before.
-  return !lane.empty() && lane[0].header.sequence == 0 ? lane[0].first : -kTimeLimit;
+  const bool is_whole =
+      !lane.empty() && lane[0].header.sequence == 0 && lane[0].header.kind == BlockKind::kLane;
+  return is_whole ? lane[0].first : -kTimeLimit;
 }
 
-LaneReader::LaneReader(BlockReader& reader, TrackId lane)
-    : LaneReader(reader, lane, 0, reader.trace().blocks[lane].size()) {}
-
 LaneReader::LaneReader(BlockReader& reader, TrackId lane, size_t first, size_t end)
-    : reader_(&reader), lane_(lane), blocks_(reader.trace().blocks[lane]), next_(first), end_(end) {
-  if (first == end) return;
-  for (size_t index = first; index-- > 0;) {
+    : LaneReader(reader, {lane,
+                          {first},
+                          end < reader.trace().blocks[lane].size() ? std::optional(LanePlace{end})
+                                                                   : std::nullopt}) {}
+
+LaneReader::LaneReader(BlockReader& reader, const Stretch& stretch)
+    : reader_(&reader),
+      lane_(stretch.lane),
+      blocks_(reader.trace().blocks[lane_]),
+      next_(stretch.from.block),
+      to_(stretch.to) {
+  for (size_t index = next_; index-- > 0;) {
     if (auto open = open_after(index)) {
       initially_open_ = std::move(*open);
       move_past(index);
       break;
     }
   }
+  if (stretch.from.row > 0 && next_ < blocks_.size()) skip_rows(stretch.from.row);
+}
+
+void LaneReader::skip_rows(size_t rows) {
+  if (!read_next_block(first_batch_)) {
+    first_batch_ = {};
+    return;
+  }
+  rows = std::min(bridging_rows_ + rows, first_batch_.size());
+  for (size_t row = 0; row < rows; ++row) {
+    const LabelId label = first_batch_.labels[row];
+    const Role role = reader_->trace().roles[label];
+    if (role == Role::kBegin) initially_open_.push_back({label, first_batch_.times[row]});
+    if (role == Role::kEnd || role == Role::kAbandon) initially_open_.pop_back();
+  }
+  first_batch_.drop_first(rows);
+}
+
+bool LaneReader::read_next_block(Batch& batch) {
+  const size_t index = next_++;
+  const BlockHeader& header = blocks_[index].header;
+  if (!reader_->read(blocks_[index], batch)) return false;
+  if (to_ && to_->block == index) batch.keep_first(to_->row);
+
+  const size_t own_rows = batch.size();
+  const bool follows_on =
+      !last_read_ || blocks_[*last_read_].header.sequence + 1 == header.sequence;
+  const bool fits = follows_on && header.inherited + batch.listed.size() == depth_;
+  if (!fits && !bridge_gap(index, batch)) return false;
+  bridging_rows_ = batch.size() - own_rows;
+  move_past(index);
+  return true;
 }
 
 bool LaneReader::next(Batch& batch) {
-  while (next_ < end_) {
-    const size_t index = next_++;
-    const BlockHeader& header = blocks_[index].header;
-    if (!reader_->read(blocks_[index], batch)) continue;
-
-    const bool follows_on =
-        !last_read_ || blocks_[*last_read_].header.sequence + 1 == header.sequence;
-    const bool fits = follows_on && header.inherited + batch.listed.size() == depth_;
-    if (!fits && !bridge_gap(index, batch)) continue;
-    move_past(index);
+  if (first_batch_.size() > 0) {
+    batch = std::exchange(first_batch_, {});
     return true;
   }
-  if (end_ < blocks_.size() || depth_ == 0) return false;
+  const size_t end = to_ ? to_->block + (to_->row > 0 ? 1 : 0) : blocks_.size();
+  while (next_ < end) {
+    if (read_next_block(batch) && batch.size() > 0) return true;
+  }
+  if (to_ || depth_ == 0) return false;
 
   const Trace& trace = reader_->trace();
   batch = {};

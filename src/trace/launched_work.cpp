@@ -59,7 +59,8 @@ std::span<const Operation> LaunchedWork::take(uint64_t call) {
 
 void LaunchedWork::load(const Pending& pending) {
   const Trace& trace = reader_.trace();
-  if (!reader_.read(trace.blocks[pending.track][pending.block], batch_)) return;
+  const Block& block = trace.blocks[pending.track][pending.block];
+  if (!reader_.read(block, batch_)) return;
   std::erase_if(entries_, [&](const Entry& entry) {
     return entry.operation.id == kTaken || entry.call + kMaxReordering < pending.lowest_call;
   });
@@ -68,7 +69,7 @@ void LaunchedWork::load(const Pending& pending) {
     const LabelId label = batch_.labels[row];
     if (const auto call = link_of(trace, label, batch_.values_of(row), ValueType::kLinkIn)) {
       const SpanId id = span_id(pending.track, pending.block, row);
-      entries_.push_back({*call, {id, label, batch_.times[row], batch_.ends[row]}});
+      entries_.push_back({*call, {id, label, block.file, batch_.times[row], batch_.ends[row]}});
     }
   }
   const auto added = std::ranges::subrange(entries_.begin() + kept, entries_.end());

@@ -15,6 +15,7 @@ std::optional<uint64_t> link_of(const Trace& trace, LabelId label, std::span<con
 struct Operation {
   SpanId id;
   LabelId label;
+  FileId file;
   Nanos start;
   Nanos end;
 };

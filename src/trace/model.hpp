@@ -46,6 +46,18 @@ struct Outcome {
   uint64_t peak_rss_bytes = 0;
 };
 
+// Opens each segment of a recording but the first.
+struct SegmentStart {
+  Nanos time = 0;             // It started no earlier.
+  uint64_t bytes_before = 0;  // The size of the segment before.
+};
+
+// Ends a recording that is a copy of one that went on.
+struct Snapshot {
+  std::string reason;
+  uint64_t last_segment_bytes = 0;  // That segment may be a link to a file that has grown since.
+};
+
 struct Process {
   ProcessId id{};
   uint32_t pid = 0;

@@ -47,6 +47,12 @@ constexpr auto kExplanations = std::to_array<Explanation>({
      "What the device did in a gap is missing."},
     {problem::kToolFailures, "Tools that could not run, or missed events",
      "The trace itself lacks nothing by this."},
+    {problem::kMergedNames, "Deleted events that the statistics count under \"(other names)\"",
+     "Totals are kept for 16,384 names; put what varies in an argument, not in the name."},
+    {problem::kSkippedSnapshots, "Requests for a snapshot that came after the limit was reached",
+     "--snapshots N raises it."},
+    {problem::kMissingSegments, "Segments of a recording that are missing",
+     "The statistics lack their events; read or copy the whole folder."},
     {problem::kIncomplete, "Recordings that are still running or were cut short",
      "All that was written is read."},
     {problem::kDamagedBlocks, "Damaged blocks",
@@ -65,11 +71,13 @@ constexpr auto kExplanations = std::to_array<Explanation>({
 
 std::vector<Problem> problems_of(const Trace& trace) {
   std::map<std::pair<std::string, std::string>, uint64_t> counts;
-  for (const Problem& problem : trace.recorded_problems) {
-    counts[{problem.kind, problem.detail}] += problem.count;
-  }
   for (const File& file : trace.files) {
-    if (!file.closed) ++counts[{problem::kIncomplete, ""}];
+    for (const Problem& problem : file.problems)
+      counts[{problem.kind, problem.detail}] += problem.count;
+  }
+  for (const Run& run : trace.runs) {
+    if (!run.closed) ++counts[{problem::kIncomplete, ""}];
+    counts[{problem::kMissingSegments, ""}] += run.missing_segments;
   }
   const std::scoped_lock lock(trace.damage->mutex);
   if (const auto& places = trace.damage->places; !places.empty()) {

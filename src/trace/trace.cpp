@@ -25,25 +25,22 @@ std::vector<fs::path> files_to_read(const fs::path& path) {
   return {path};
 }
 
-// What to add to each file's host time to get the trace's. Files from one boot of a host share a
-// clock exactly; different hosts are lined up by their wall clocks.
-IdVector<FileId, Nanos> file_offsets(const Trace& trace) {
+// Sets what to add to each host's time to get the trace's. Recordings from one boot of a host share
+// a clock exactly; different hosts are lined up by their wall clocks.
+void set_offsets(Trace& trace) {
   std::map<std::string_view, Nanos> unix_time_of_boot;
-  IdVector<FileId, Nanos> offsets;
   std::optional<Nanos> origin;
-  for (const File& file : trace.files) {
-    const Recording& recording = file.recording;
-    const Nanos offset =
+  for (Run& run : trace.runs) {
+    const Recording& recording = run.recording;
+    run.offset =
         unix_time_of_boot.try_emplace(recording.boot_id, recording.start_unix_ns - recording.start)
             .first->second;
-    offsets.add(offset);
     if (recording.start_unix_ns == 0) continue;  // cut off before it said anything
-    origin = std::min(origin.value_or(kTimeLimit), recording.start + offset);
+    origin = std::min(origin.value_or(kTimeLimit), recording.start + run.offset);
   }
-  for (Nanos& offset : offsets) {
-    offset = std::clamp(offset - origin.value_or(0), -kTimeLimit, kTimeLimit);
+  for (Run& run : trace.runs) {
+    run.offset = std::clamp(run.offset - origin.value_or(0), -kTimeLimit, kTimeLimit);
   }
-  return offsets;
 }
 
 // Readers rely on a lane's time never running back.
@@ -60,24 +57,25 @@ void drop_blocks_out_of_order(Trace& trace, TrackId lane) {
   blocks.resize(kept);
 }
 
-void move_onto_one_time_line(Trace& trace, const IdVector<FileId, Nanos>& latest) {
-  const IdVector<FileId, Nanos> offsets = file_offsets(trace);
-  for (uint32_t index = 0; index < trace.files.size(); ++index) {
-    const FileId id{index};
-    File& file = trace.files[id];
-    file.recording.start += offsets[id];
-    if (file.outcome) file.outcome->time += offsets[id];
-    for (auto& [clock, map] : file.clocks) map.shift(offsets[id]);
-    trace.duration = std::max(trace.duration, latest[id] + offsets[id]);
+void move_onto_one_time_line(Trace& trace, const std::vector<Nanos>& latest) {
+  set_offsets(trace);
+  for (auto time = latest.begin(); Run & run : trace.runs) {
+    run.recording.start += run.offset;
+    if (run.outcome) run.outcome->time += run.offset;
+    for (auto& [clock, map] : run.clocks) map.shift(run.offset);
+    run.history.for_each_time(
+        [&](Nanos& stored) { stored = std::clamp(stored + run.offset, -kTimeLimit, kTimeLimit); });
+    trace.duration = std::max(trace.duration, *time++ + run.offset);
   }
+  for (File& file : trace.files) file.start += trace.runs[file.run].offset;
   for (Process& process : trace.processes) {
-    const Nanos offset = offsets[trace.file_of_process[process.id]];
+    const Nanos offset = trace.runs[trace.run_of_process[process.id]].offset;
     process.start += offset;
     if (process.end) *process.end += offset;
   }
   for (const Track& track : trace.tracks) {
     for (Block& block : trace.blocks[track.id]) {
-      const ClockMap& clock = trace.files[block.file].clocks.at(block.header.clock);
+      const ClockMap& clock = trace.clock_of(block);
       block.first = clock.to_nanos(block.header.first);
       block.last = clock.to_nanos(block.header.last);
       trace.duration = std::max(trace.duration, block.last);
@@ -89,6 +87,40 @@ void move_onto_one_time_line(Trace& trace, const IdVector<FileId, Nanos>& latest
     }
   }
 }
+
+// Puts a trace together, one recording after another.
+class TraceLoader {
+ public:
+  TraceLoader(const fs::path& path, Names names) : shared_{names} {
+    trace_.path = path;
+    const NameId nameless = shared_.names[HashedText("")] = trace_.names.add("");
+    trace_.labels.add({nameless, trace_.schemas.add({.role = Role::kAbandon})});
+    trace_.roles.add(Role::kAbandon);
+  }
+
+  void add(RecordingFiles files) {
+    latest_.push_back(load_recording(std::move(files), trace_, shared_));
+  }
+
+  void add_alone(const fs::path& file) {
+    RecordingFiles files;
+    files.segments.push_back(open_trace_file(file));
+    add(std::move(files));
+  }
+
+  Trace finish() {
+    move_onto_one_time_line(trace_, latest_);
+    trace_.tracks_of_process = IdVector<ProcessId, std::vector<TrackId>>(trace_.processes.size());
+    for (const Track& track : trace_.tracks)
+      trace_.tracks_of_process[track.process].push_back(track.id);
+    return std::move(trace_);
+  }
+
+ private:
+  Trace trace_;
+  SharedIds shared_;
+  std::vector<Nanos> latest_;
+};
 
 }  // namespace
 
@@ -110,21 +142,28 @@ std::vector<fs::path> trace_files(const fs::path& folder) {
 }
 
 Trace open_trace(const fs::path& path, Names names) {
-  Trace trace;
-  trace.path = path;
-  SharedIds shared{names};
-  const NameId nameless = shared.names[HashedText("")] = trace.names.add("");
-  trace.labels.add({nameless, trace.schemas.add({.role = Role::kAbandon})});
-  trace.roles.add(Role::kAbandon);
+  TraceLoader loader(path, names);
+  std::map<fs::path, std::vector<uint32_t>> segments_by_stem;
+  for (const fs::path& file : files_to_read(path)) {
+    const std::optional<FileName> name = parse_file_name(file);
+    if (!name || (name->segment && file == path)) {
+      loader.add_alone(file);
+      continue;
+    }
+    std::vector<uint32_t>& segments = segments_by_stem[name->stem];
+    if (name->segment) segments.push_back(*name->segment);
+  }
+  for (auto& [stem, segments] : segments_by_stem) {
+    std::ranges::sort(segments);
+    loader.add(open_recording(stem, segments));
+  }
+  return loader.finish();
+}
 
-  IdVector<FileId, Nanos> latest;
-  for (const fs::path& file : files_to_read(path)) latest.add(load_file(file, trace, shared));
-  move_onto_one_time_line(trace, latest);
-
-  trace.tracks_of_process = IdVector<ProcessId, std::vector<TrackId>>(trace.processes.size());
-  for (const Track& track : trace.tracks)
-    trace.tracks_of_process[track.process].push_back(track.id);
-  return trace;
+Trace open_trace(RecordingFiles files) {
+  TraceLoader loader({}, Names::kLoaded);
+  loader.add(std::move(files));
+  return loader.finish();
 }
 
 }  // namespace weft::trace

@@ -18,9 +18,10 @@ bool agrees_with_header(const Trace& trace, const Block& block, const Batch& bat
     if (!closes && (schema.traits & kOverhead) == 0) ++events;
     if (schema.role == Role::kAbandon || schema.role == Role::kUnfinishedSpan) ++unfinished;
   }
-  return events == block.header.events && unfinished == block.header.unfinished &&
-         std::ranges::min(batch.times) == block.first &&
-         std::ranges::max(batch.ends.empty() ? batch.times : batch.ends) == block.last;
+  if (events != block.header.events || unfinished != block.header.unfinished) return false;
+  return batch.size() == 0 ||
+         (std::ranges::min(batch.times) == block.first &&
+          std::ranges::max(batch.ends.empty() ? batch.times : batch.ends) == block.last);
 }
 
 // Follows a lane's open ranges through its blocks.
@@ -61,18 +62,19 @@ void verify_track(const Trace& trace, TrackId track, Progress& progress) {
   BlockReader reader(trace, WithAttributes::kYes, &progress);
   Batch batch;
   LaneCheck lane;
-  bool after_damage = false;
-  for (const Block& block : trace.blocks[track]) {
+  const std::vector<Block>& blocks = trace.blocks[track];
+  // What came before a later segment may have been deleted.
+  bool after_gap = !blocks.empty() && trace.files[blocks[0].file].segment > 0;
+  for (const Block& block : blocks) {
     if (!reader.read(block, batch)) {
-      after_damage = true;
+      after_gap = true;
       continue;
     }
-    const bool follows_on =
-        block.header.kind != BlockKind::kLane || lane.follows_on(trace, block, batch);
-    if (!agrees_with_header(trace, block, batch) || !(follows_on || after_damage)) {
+    const bool follows_on = !is_of_lane(block.header.kind) || lane.follows_on(trace, block, batch);
+    if (!agrees_with_header(trace, block, batch) || !(follows_on || after_gap)) {
       trace.note_damage(block.file, block.offset);
     }
-    after_damage = false;
+    after_gap = false;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/problem_kinds.hpp"
+#include "trace/recording_files.hpp"
 
 namespace weft::trace {
 namespace {
@@ -28,20 +29,31 @@ size_t text_bytes(const std::vector<Property>& properties) {
   }
   return bytes;
 }
+size_t text_bytes(const Schema& schema) {
+  return schema.category.size() + text_bytes(schema.constants);
+}
+size_t text_bytes(const Device& device) {
+  return device.name.size() + device.uuid.size() + text_bytes(device.properties);
+}
+size_t text_bytes(const Problem& problem) { return problem.kind.size() + problem.detail.size(); }
+size_t text_bytes(const Anchor& /*anchor*/) { return 0; }
+size_t text_bytes(const auto& named) { return named.name.size(); }
 
 }  // namespace
 
 Writer::Writer(const std::filesystem::path& folder, const Recording& recording,
-               std::string_view name_prefix)
+               std::string_view name_prefix, Segments segments)
     : header_(new_header()),
-      file_(folder / fmt::format("{}{:016x}.{}{}", name_prefix, header_.recording, header_.segment,
-                                 kFileExtension)) {
+      stem_(folder / fmt::format("{}{:016x}", name_prefix, header_.recording)),
+      file_(segment_path(stem_, 0)),
+      labels_(segments == Segments::kMany) {
+  if (segments == Segments::kMany) carryover_ = std::make_unique<Carryover>(Carryover{recording});
   file_.append(bytes_of(header_));
   pending_.recording = recording;
   count_pending(0);
   flush();
   if (!file_.failure().empty()) {
-    std::filesystem::remove(path());
+    std::filesystem::remove(segment_path(stem_, 0));
     throw Error("{}", file_.failure());
   }
 }
@@ -50,7 +62,7 @@ KeyId Writer::key(std::string_view name, ValueType type) {
   const std::scoped_lock lock(mutex_);
   const auto [found, added] =
       keys_.try_emplace({std::string(name), type}, static_cast<KeyId>(keys_.size()));
-  if (added) queue(pending_.keys, {found->second, std::string(name), type}, name.size());
+  if (added) queue(pending_.keys, {found->second, std::string(name), type});
   return found->second;
 }
 
@@ -60,7 +72,7 @@ const Schema& Writer::schema(const Schema& schema) {
       {schema.role, schema.traits, schema.category, schema.keys, schema.constants}, schema);
   if (added) {
     found->second.id = static_cast<SchemaId>(schemas_.size() - 1);
-    queue(pending_.schemas, found->second, schema.category.size() + text_bytes(schema.constants));
+    queue(pending_.schemas, found->second);
   }
   return found->second;
 }
@@ -68,46 +80,21 @@ const Schema& Writer::schema(const Schema& schema) {
 Label Writer::label(const Schema& schema, std::string_view name) {
   const HashedText hashed(name);
   const std::scoped_lock lock(mutex_);
-  if (const auto found = labels_.find({hashed, schema.id}); found != labels_.end()) {
-    return {found->second, &schema, found->first.first.text()};
-  }
-  const Label label{
-      LabelId{index_of(pending_.first_label) + static_cast<uint32_t>(pending_.labels.size())},
-      &schema, names_.keep(name)};
-  labels_.emplace(std::pair(hashed.at(label.name), schema.id), label.id);
-  queue(pending_.labels, {schema.id, label.name}, name.size());
-  return label;
+  auto [label, is_new] = labels_.intern(schema, hashed);
+  if (is_new) queue_label({schema.id, label.name, label.id});
+  return std::move(label);
 }
 
-void Writer::put(const Process& process) {
-  const std::scoped_lock lock(mutex_);
-  queue(pending_.processes, process, process.name.size());
-}
-
-void Writer::put(const Thread& thread) {
-  const std::scoped_lock lock(mutex_);
-  queue(pending_.threads, thread, thread.name.size());
-}
-
-void Writer::put(const Device& device) {
-  const std::scoped_lock lock(mutex_);
-  queue(pending_.devices, device,
-        device.name.size() + device.uuid.size() + text_bytes(device.properties));
-}
-
-void Writer::put(const Track& track) {
-  const std::scoped_lock lock(mutex_);
-  queue(pending_.tracks, track, track.name.size());
-}
-
-void Writer::put(const Anchor& anchor) {
-  const std::scoped_lock lock(mutex_);
-  queue(pending_.anchors, anchor, 0);
-}
+void Writer::put(const Process& process) { define(pending_.processes, process); }
+void Writer::put(const Thread& thread) { define(pending_.threads, thread); }
+void Writer::put(const Device& device) { define(pending_.devices, device); }
+void Writer::put(const Track& track) { define(pending_.tracks, track); }
+void Writer::put(const Anchor& anchor) { define(pending_.anchors, anchor); }
 
 void Writer::put(const Outcome& outcome) {
   const std::scoped_lock lock(mutex_);
   pending_.outcome = outcome;
+  if (carryover_) carryover_->outcome = outcome;
   count_pending(0);
 }
 
@@ -117,16 +104,61 @@ void Writer::put(const Problem& problem) {
       pending_.problems.back().detail == problem.detail) {
     pending_.problems.back().count += problem.count;
   } else {
-    queue(pending_.problems, problem, problem.kind.size() + problem.detail.size());
+    queue(pending_.problems, problem);
   }
+}
+
+void Writer::retire(ThreadId thread) {
+  const std::scoped_lock lock(mutex_);
+  if (carryover_) carryover_->retired_threads.insert(thread);
+}
+
+void Writer::retire(DeviceId device) {
+  const std::scoped_lock lock(mutex_);
+  if (carryover_) carryover_->devices.erase(device);
+}
+
+void Writer::retire(TrackId track) {
+  const std::scoped_lock lock(mutex_);
+  if (carryover_) carryover_->retired_tracks.insert(track);
 }
 
 void Writer::append(std::string_view block) {
   const std::scoped_lock lock(mutex_);
+  append_block(block);
+}
+
+void Writer::append(std::string_view block, const Lane& lane) {
+  const std::scoped_lock lock(mutex_);
+  append_block(block);
+  if (carryover_) carryover_->note(lane);
+}
+
+void Writer::append(TrackId track, OpenSpanList list) {
+  const std::scoped_lock lock(mutex_);
+  append_block(list.block);
+  if (carryover_) carryover_->note(track, std::move(list));
+}
+
+void Writer::start_segment(Nanos time) {
+  const std::scoped_lock lock(mutex_);
   pack_definitions();
-  file_.append(block);
-  if (file_.backlog() >= kBatchBytes) file_.start_writing();
-  if (file_.backlog() >= kMaxBacklogBytes) file_.finish_writing();
+  carryover_->prune();
+  labels_.forget_unused(carryover_->labels_in_use());
+  segment_time_ = time;
+  open_next_segment();
+  new_definitions_ = 0;
+  file_.start_writing();
+}
+
+Writer::Extent Writer::extent() const {
+  const std::scoped_lock lock(mutex_);
+  return current_extent();
+}
+
+std::vector<Writer::Extent> Writer::take_ended_segments() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(ended_segments_, {});
 }
 
 void Writer::flush() {
@@ -145,7 +177,7 @@ void Writer::start_flush() {
 
 bool Writer::is_behind() const {
   const std::scoped_lock lock(mutex_);
-  return file_.backlog() >= kBehindBytes;
+  return file_.backlog() >= kBehindBytes || is_set_behind_;
 }
 
 void Writer::close(Nanos time) {
@@ -163,13 +195,93 @@ std::string Writer::failure() const {
 }
 
 template <class Record>
-void Writer::queue(std::vector<Record>& list, const Record& record, size_t text_bytes) {
+void Writer::queue(std::vector<Record>& list, const Record& record) {
   list.push_back(record);
-  count_pending(text_bytes);
+  count_pending(text_bytes(record));
+}
+
+template <class Record>
+void Writer::define(std::vector<Record>& list, const Record& record) {
+  const std::scoped_lock lock(mutex_);
+  if (carryover_) carryover_->note(record);
+  queue(list, record);
+}
+
+void Writer::append_block(std::string_view block) {
+  pack_definitions();
+  if (current_extent().has_reached(segment_limit_)) {
+    carryover_->prune();
+    open_next_segment();
+  }
+  file_.append(block);
+  if (file_.backlog() >= kBatchBytes) file_.start_writing();
+  if (file_.backlog() >= kMaxBacklogBytes) file_.finish_writing();
+}
+
+void Writer::open_next_segment() {
+  const Extent ended = ended_segments_.emplace_back(current_extent());
+  segment_start_ = ended.appended;
+  pending_.segment = {segment_time_, ended.bytes};
+  ++header_.segment;
+  header_.checksum = header_checksum(header_);
+  file_.continue_in(segment_path(stem_, header_.segment));
+  file_.append(bytes_of(header_));
+  definition_blocks_ = 0;
+
+  const Carryover& live = *carryover_;
+  restate_definitions(live);
+  for (const auto& [track, lane] : live.open_lanes) {
+    Payload payload;
+    append_open_ranges(payload, lane.open);
+    file_.append(packer_.pack({.kind = BlockKind::kOpenRanges,
+                               .clock = lane.clock,
+                               .track = track,
+                               .sequence = lane.blocks - 1,
+                               .first = lane.latest,
+                               .last = lane.latest,
+                               .open_at_end = static_cast<uint32_t>(lane.open.size())},
+                              payload));
+  }
+  for (const auto& [track, list] : live.open_spans) file_.append(list.block);
+  opening_bytes_ = file_.appended() - segment_start_;
+  new_definitions_ = ended.new_definitions;
+}
+
+Writer::Extent Writer::current_extent() const {
+  return {.segment = header_.segment,
+          .bytes = file_.appended() - segment_start_,
+          .opening_bytes = opening_bytes_,
+          .new_definitions = new_definitions_,
+          .appended = file_.appended(),
+          .written = file_.written()};
+}
+
+void Writer::queue_label(LabelDefinition label) {
+  const LabelId id = label.id.value_or(LabelId{});
+  if (std::exchange(next_pending_label_, LabelId{index_of(id) + 1}) == id) label.id.reset();
+  queue(pending_.labels, label);
+}
+
+void Writer::restate_definitions(const Carryover& live) {
+  pending_.recording = live.recording;
+  pending_.outcome = live.outcome;
+  count_pending(0);
+  for (const auto& [key, id] : keys_) queue(pending_.keys, {id, key.first, key.second});
+  for (const auto& [key, schema] : schemas_) queue(pending_.schemas, schema);
+  for (const LabelDefinition& label : labels_.definitions()) queue_label(label);
+  for (const auto& [id, process] : live.processes) queue(pending_.processes, process);
+  for (const auto& [id, thread] : live.threads) queue(pending_.threads, thread);
+  for (const auto& [id, device] : live.devices) queue(pending_.devices, device);
+  for (const auto& [id, track] : live.tracks) queue(pending_.tracks, track);
+  for (const auto& [clock, anchors] : live.anchors) {
+    for (const Anchor& anchor : anchors) queue(pending_.anchors, anchor);
+  }
+  pack_definitions();
 }
 
 void Writer::count_pending(size_t text_bytes) {
   pending_bytes_ += 64 + text_bytes;
+  new_definitions_ += 64 + text_bytes;
   if (pending_bytes_ >= kBatchBytes) pack_definitions();
 }
 
@@ -183,10 +295,8 @@ void Writer::pack_definitions() {
   file_.append(block);
   file_.append(block);
 
-  const LabelId next{index_of(pending_.first_label) +
-                     static_cast<uint32_t>(pending_.labels.size())};
   pending_ = {};
-  pending_.first_label = next;
+  next_pending_label_.reset();
   pending_bytes_ = 0;
 }
 

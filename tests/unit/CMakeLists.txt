@@ -12,6 +12,8 @@ add_executable(weft-tests
   encoding_test.cpp
   events_test.cpp
   files_test.cpp
+  flight_test.cpp
+  random_server.cpp
   perfetto_test.cpp
   tools_test.cpp
   views_test.cpp
