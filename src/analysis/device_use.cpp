@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "analysis/distribution.hpp"
 #include "analysis/pauses.hpp"
+#include "analysis/time_union.hpp"
 #include "base/parallel.hpp"
 #include "trace/event_stream.hpp"
 
@@ -11,18 +13,6 @@ namespace {
 
 using trace::Nanos;
 
-// The length of a union of intervals that come in order of their starts.
-struct Union {
-  Nanos length = 0;
-  Nanos end = -trace::kTimeLimit;
-
-  void add(const trace::Event& span) {
-    if (span.end <= end) return;
-    length += span.end - std::max(span.time, end);
-    end = span.end;
-  }
-};
-
 std::vector<trace::ProcessId> owners_of(const trace::Trace& trace,
                                         std::span<const trace::TrackId> tracks) {
   std::set<trace::ProcessId> owners;
@@ -30,50 +20,124 @@ std::vector<trace::ProcessId> owners_of(const trace::Trace& trace,
   return {owners.begin(), owners.end()};
 }
 
-void measure(const trace::Trace& trace, std::span<const trace::TrackId> tracks, Progress& progress,
-             DeviceUse& use) {
-  trace::BlockReader reader(trace, trace::WithAttributes::kNo, &progress);
-  trace::EventStream events(reader, tracks);
-  Union busy;
-  Union copying;
-  Union communicating;
-  PauseSweep clock(trace, owners_of(trace, tracks));
-  Nanos idle = 0;
-  while (const trace::Event* event = events.next()) {
-    if (event->role != Role::kSpan) continue;
-    if (use.operations++ > 0 && event->time > busy.end) {
-      const Nanos idle_since = clock.without_pauses(busy.end);
-      idle += clock.without_pauses(event->time) - idle_since;
+// Starts from what the trace's histories have for the device.
+class DeviceFold {
+ public:
+  DeviceFold(const trace::Trace& trace, trace::DeviceId device, std::optional<Nanos> lists_from)
+      : totals_{device, 0, trace::kTimeLimit, -trace::kTimeLimit},
+        busy_(lists_from),
+        copying_(lists_from),
+        communicating_(lists_from) {
+    for (const trace::Run& run : trace.runs) {
+      for (const trace::DeviceTotals& stored : run.history.devices) {
+        if (stored.device != device) continue;
+        count(stored.operations, stored.first, stored.last);
+        totals_.paused = std::max(totals_.paused, stored.paused);
+        totals_.paused_after = std::max(totals_.paused_after, stored.paused_after);
+        busy_.resume(stored.busy);
+        copying_.resume(stored.copying);
+        communicating_.resume(stored.communicating);
+      }
     }
-    const Traits traits = trace.schema(event->label).traits;
-    busy.add(*event);
-    if ((traits & kTransfer) != 0) copying.add(*event);
-    if ((traits & kCommunication) != 0) communicating.add(*event);
   }
-  use.span = busy.length + idle;
-  use.busy = busy.length;
-  use.copying = copying.length;
-  use.communicating = communicating.length;
+
+  void read(const trace::Trace& trace, std::span<const trace::TrackId> tracks,
+            const trace::Edge* edge, Progress* progress) {
+    trace::BlockReader reader(trace, trace::WithAttributes::kNo, progress);
+    trace::EventStream events(reader, tracks);
+    PauseSweep pauses(trace, owners_of(trace, tracks), edge);
+    const auto paused_between = [&](Nanos from, Nanos to) {
+      const Nanos before = from - pauses.without_pauses(from);
+      return to - pauses.without_pauses(to) - before;
+    };
+    while (const trace::Event* event = events.next()) {
+      if (event->role != Role::kSpan || (edge != nullptr && edge->keeps(trace, event->file)))
+        continue;
+      add_to(totals_.paused, std::exchange(totals_.paused_after, 0));
+      if (totals_.operations > 0 && event->time > totals_.last) {
+        add_to(totals_.paused, paused_between(totals_.last, event->time));
+      }
+      count(1, event->time, event->end);
+      const Traits traits = trace.schema(event->label).traits;
+      busy_.add(event->time, event->end);
+      if ((traits & kTransfer) != 0) copying_.add(event->time, event->end);
+      if ((traits & kCommunication) != 0) communicating_.add(event->time, event->end);
+    }
+    if (edge != nullptr) add_to(totals_.paused_after, paused_between(totals_.last, trace::kTimeLimit));
+  }
+
+  DeviceUse use_of(const trace::Device& device) {
+    const Nanos whole = std::max<Nanos>(totals_.last - totals_.first, 0);
+    // Where recordings share a device, their histories can't tell how their work overlapped.
+    const auto length = [=](TimeUnion& time) { return std::clamp<Nanos>(time.length(), 0, whole); };
+    const Nanos busy = length(busy_);
+    const Nanos span = whole - std::clamp<Nanos>(totals_.paused, 0, whole - busy);
+    return {&device, totals_.operations, span, busy, length(copying_), length(communicating_)};
+  }
+
+  trace::DeviceTotals store() {
+    totals_.busy = busy_.store();
+    totals_.copying = copying_.store();
+    totals_.communicating = communicating_.store();
+    return totals_;
+  }
+
+ private:
+  void count(uint64_t operations, Nanos first, Nanos last) {
+    totals_.operations += operations;
+    totals_.first = std::min(totals_.first, first);
+    totals_.last = std::max(totals_.last, last);
+  }
+
+  trace::DeviceTotals totals_;
+  TimeUnion busy_;
+  TimeUnion copying_;
+  TimeUnion communicating_;
+};
+
+IdVector<trace::DeviceId, std::vector<trace::TrackId>> tracks_by_device(const trace::Trace& trace) {
+  IdVector<trace::DeviceId, std::vector<trace::TrackId>> tracks(trace.devices.size());
+  for (const trace::Track& track : trace.tracks) {
+    if (track.device) tracks[*track.device].push_back(track.id);
+  }
+  return tracks;
 }
 
 }  // namespace
 
 std::vector<DeviceUse> compute_device_use(const trace::Trace& trace, size_t workers) {
-  std::vector<DeviceUse> uses;
-  for (const trace::Device& device : trace.devices) uses.push_back({&device});
-  std::vector<std::vector<trace::TrackId>> tracks(uses.size());
+  const auto tracks = tracks_by_device(trace);
   uint64_t bytes = 0;
-  for (const trace::Track& track : trace.tracks) {
-    if (!track.device) continue;
-    tracks[index_of(*track.device)].push_back(track.id);
-    bytes += trace::stored_bytes(trace, {&track.id, 1});
-  }
+  for (const std::vector<trace::TrackId>& own : tracks) bytes += trace::stored_bytes(trace, own);
   Progress progress("reading device work", bytes);
-  parallel_for(uses.size(), workers, [&](size_t device, size_t /*worker*/) {
-    measure(trace, tracks[device], progress, uses[device]);
+  std::vector<DeviceUse> uses(trace.devices.size());
+  parallel_for(uses.size(), workers, [&](size_t index, size_t /*worker*/) {
+    const auto device = static_cast<trace::DeviceId>(index);
+    DeviceFold fold(trace, device, std::nullopt);
+    fold.read(trace, tracks[device], nullptr, &progress);
+    uses[index] = fold.use_of(trace.devices[device]);
   });
   std::erase_if(uses, [](const DeviceUse& use) { return use.operations == 0; });
   return uses;
+}
+
+std::vector<trace::DeviceTotals> fold_device_use(const trace::Trace& trace, const trace::Edge& edge,
+                                                 Nanos oldest_open_launch) {
+  const auto tracks = tracks_by_device(trace);
+  std::vector<trace::DeviceTotals> totals;
+  for (const trace::Device& device : trace.devices) {
+    Nanos earliest_to_come = oldest_open_launch;
+    for (const trace::TrackId track : tracks[device.id]) {
+      for (const trace::Block& block : trace.blocks[track]) {
+        if (edge.keeps(trace, block.file))
+          earliest_to_come = std::min(earliest_to_come, block.first);
+      }
+    }
+    DeviceFold fold(trace, device.id, earliest_to_come);
+    fold.read(trace, tracks[device.id], &edge, nullptr);
+    if (totals.emplace_back(fold.store()).operations == 0) totals.pop_back();
+  }
+  return totals;
 }
 
 Table device_use_table(const std::vector<DeviceUse>& devices) {

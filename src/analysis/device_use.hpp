@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/table.hpp"
+#include "trace/eviction.hpp"
 #include "trace/trace.hpp"
 
 namespace weft::analysis {
@@ -21,6 +22,9 @@ struct DeviceUse {
 
 // One for each device that did any work.
 std::vector<DeviceUse> compute_device_use(const trace::Trace& trace, size_t workers);
+// The same up to an edge, for a history.
+std::vector<trace::DeviceTotals> fold_device_use(const trace::Trace& trace, const trace::Edge& edge,
+                                                 trace::Nanos oldest_open_launch);
 
 Table device_use_table(const std::vector<DeviceUse>& devices);
 

@@ -20,8 +20,11 @@ inline constexpr const char* kUnfollowedProcesses = "unfollowed_processes";
 inline constexpr const char* kDeviceNotTraced = "device_not_traced";
 inline constexpr const char* kDeviceTracingGaps = "device_tracing_gaps";
 inline constexpr const char* kToolFailures = "tool_failures";
+inline constexpr const char* kMergedNames = "merged_names";
+inline constexpr const char* kSkippedSnapshots = "skipped_snapshots";
 
 // Found when reading.
+inline constexpr const char* kMissingSegments = "missing_segments";
 inline constexpr const char* kIncomplete = "incomplete";
 inline constexpr const char* kDamagedBlocks = "damaged_blocks";
 inline constexpr const char* kUnfinishedRanges = "unfinished_ranges";

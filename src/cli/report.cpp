@@ -36,7 +36,7 @@ void write_summary_csv(Output& out, const Summary& summary) {
 void write_summary_json(Output& out, const trace::Trace& trace, const Summary& summary) {
   out << "{";
   write_json_members(out, analysis::overview_table(trace, summary.overview));
-  if (const auto& outcome = trace.files.begin()->outcome; outcome && trace.files.size() == 1) {
+  if (const auto& outcome = trace.runs.begin()->outcome; outcome && trace.runs.size() == 1) {
     out.print(
         R"(, "exit_code": {}, "signal": {}, "user_ns": {}, "system_ns": {}, "peak_rss_bytes": {})",
         outcome->exit_code, outcome->signal, outcome->user_time, outcome->system_time,

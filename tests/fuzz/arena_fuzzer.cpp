@@ -121,7 +121,8 @@ void record(std::string_view moves, const std::filesystem::path& folder) {
 bool has_whole_definitions(const trace::Trace& trace) {
   const trace::File& file = trace.files[trace::FileId{0}];
   const Fd fd = open_file(file.path, O_RDONLY);
-  return file.closed && std::ranges::all_of(trace.damage->places, [&](const auto& place) {
+  return trace.runs.begin()->closed &&
+         std::ranges::all_of(trace.damage->places, [&](const auto& place) {
            trace::BlockHeader header;
            read_at(fd.get(), place.second, &header, sizeof header);
            return trace::is_intact(header) && header.kind != trace::BlockKind::kDefinitions;

@@ -4,6 +4,7 @@
 
 #include "harness.hpp"
 #include "raw_blocks.hpp"
+#include "trace/recording_files.hpp"
 #include "trace_builder.hpp"
 
 namespace weft::test {
@@ -21,6 +22,24 @@ std::vector<RawBlock> blocks_in(std::string_view input) {
   return blocks;
 }
 
+// It fits the sample's tracks.
+std::string sample_history() {
+  const trace::StoredDurations few{
+      .count = 2, .total = 3, .min = 1, .max = 2, .first = 1, .values = {2}};
+  const trace::StoredDurations many{.count = 3, .max = 99, .buckets = {5, 1, 70, 1}};
+  const trace::History history{
+      .horizon = 504,
+      .events = 5,
+      .names = {{.name = "outer", .durations = few}, {.name = "launch", .durations = many}},
+      .lanes = {{.sequence = 1, .row = 1, .counted_to = 505, .open = {{1, 1}, {1, 0}}}},
+      .open_launches = {{.thread = trace::ThreadId{}, .call = 1, .time = 502, .around = {{}}}},
+      .launches = {.operations = 1, .stuck = {{.range = trace::LabelId{1}, .count = 1}}},
+      .devices = {{.operations = 1, .first = 501, .last = 505, .busy = {1, 502, {0, 1, 1, 1}}}}};
+  std::string block(trace::bytes_of(trace::BlockHeader{.kind = trace::BlockKind::kHistory}));
+  encode(history, block);
+  return block;
+}
+
 }  // namespace
 
 std::string sample_input() {
@@ -32,12 +51,18 @@ std::string sample_input() {
     if (std::exchange(last_payload, block.payload.bytes) == block.payload.bytes) continue;
     input.append(trace::bytes_of(block.header)).append(block.payload.bytes);
   }
-  return input;
+  return input + sample_history();
 }
 
 void try_input(std::string_view input) {
   static const TemporaryFolder folder;
-  write_blocks(folder.path() / "input.wft", blocks_in(input));
+  const std::filesystem::path stem = folder.path() / "0123456789abcdef";
+  std::vector<RawBlock> blocks = blocks_in(input);
+  write_blocks(trace::segment_path(stem, 0), blocks);
+  std::erase_if(blocks, [](const RawBlock& block) {
+    return block.header.kind != trace::BlockKind::kHistory;
+  });
+  write_blocks(trace::history_path(stem), blocks);
   read_in_every_way(trace::open_trace(folder.path()));
 }
 

@@ -56,8 +56,8 @@ bool records_everything() {
   constexpr int kThreads = kWaves * kThreadsPerWave;
   constexpr int kEvents = kThreads * kRoundsPerThread * kEventsPerRound;
   fmt::print("{} of {} events from {} threads, {} waits for a chunk, {} problems\n", events,
-             kEvents, kThreads, waits, trace.recorded_problems.size());
-  return events == kEvents && waits > 0 && trace.recorded_problems.empty();
+             kEvents, kThreads, waits, trace.files.begin()->problems.size());
+  return events == kEvents && waits > 0 && trace.files.begin()->problems.empty();
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ TEST_F(SampleFile, ReadsAsWritten) {
   const trace::Trace trace = trace::open_trace(file_);
   EXPECT_EQ(intact_.size(), 6 + 67 + 3 + 3);
   EXPECT_THAT(intact_, testing::Contains(Interval{trace::TrackId{2}, "f()", 4, 5, false, "1 "}));
-  EXPECT_EQ(trace.files[trace::FileId{}].outcome.value().time, 20);
+  EXPECT_EQ(trace.runs[trace::RunId{}].outcome.value().time, 20);
   ASSERT_EQ(trace::problems_of(trace).size(), 1);
   EXPECT_EQ(count_of(trace, "sample"), 1);
 }
@@ -103,7 +103,7 @@ TEST_F(SampleFile, WithAdditionsOfALaterReleaseReadsTheSame) {
   for (RawBlock block : blocks_) {
     if (block.header.kind == trace::BlockKind::kDefinitions) {
       block.payload.bytes += "\xa2\x06\x03new";       // field 100
-      block.payload.bytes += "\x5a\x03\xa0\x06\x01";  // a problem with nothing but a field 100
+      block.payload.bytes += "\x52\x03\xa0\x06\x01";  // a problem with nothing but a field 100
     } else {
       append_column(block.payload, trace::ColumnId{15}, std::vector<uint32_t>{1, 2, 3});
     }

@@ -104,10 +104,11 @@ TestSpans& TestSpans::list_open(const std::vector<std::pair<std::string, trace::
   return *this;
 }
 
-TraceBuilder::TraceBuilder(const std::filesystem::path& folder, const trace::Recording& recording)
+TraceBuilder::TraceBuilder(const std::filesystem::path& folder, const trace::Recording& recording,
+                           trace::Segments segments)
     : folder_(folder.empty() ? own_folder_.path() : folder),
       start_(recording.start),
-      writer_(folder_, recording) {
+      writer_(folder_, recording, "", segments) {
   writer_.put(trace::Anchor{.clock = kClock, .ticks = 0, .time = start_});
 }
 

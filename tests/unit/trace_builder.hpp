@@ -86,7 +86,8 @@ class TraceBuilder {
  public:
   TraceBuilder() : TraceBuilder({}, {.host = "host", .boot_id = "boot", .start_unix_ns = 1}) {}
   // For several files in one trace. With an empty path it uses a folder of its own.
-  TraceBuilder(const std::filesystem::path& folder, const trace::Recording& recording);
+  TraceBuilder(const std::filesystem::path& folder, const trace::Recording& recording,
+               trace::Segments segments = trace::Segments::kOne);
 
   // Gives a process, thread or device its id.
   template <class Descriptor>

@@ -78,7 +78,7 @@ Uuid TrackTree::add_process(const trace::Process& process, uint32_t pid) {
   if (process.rank) notes.push_back(fmt::format("rank {}", *process.rank));
   if (pid != process.pid) notes.push_back(fmt::format("pid {}", process.pid));
   const std::string name = with_note(process.name, fmt::to_string(fmt::join(notes, ", ")));
-  const std::string& host = trace_.files[trace_.file_of_process[process.id]].recording.host;
+  const std::string& host = trace_.runs[trace_.run_of_process[process.id]].recording.host;
   return describe(Uuid{}, 0, [&](ProtoBuffer& out) {
     out.add_message(track_descriptor::kProcess, [&] {
       out.add_number(process_descriptor::kPid, pid);
