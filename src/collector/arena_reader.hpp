@@ -21,6 +21,9 @@ class StreamReader {
   void drain(Worker& worker);
   void abandon_open_ranges(Worker& worker);
   void look_at_open_ranges(Worker& worker) { decoder_.look_at_open_ranges(worker); }
+  void tell_use(TracedProcess::InUse& in_use) const {
+    if (!has_ended()) decoder_.tell_use(in_use);
+  }
 
  private:
   bool drain_chunk(Worker& worker);

@@ -49,6 +49,7 @@ Clocks::Clocks(trace::Writer& writer, bool use_cycle_counter)
     : writer_(&writer),
       use_cycle_counter_(use_cycle_counter),
       first_(bracket(kProbeClock, [=] { return wire::read_ticks(use_cycle_counter); })) {
+  last_anchor_ = first_.time;
   if (!use_cycle_counter)
     writer.put(Anchor{kProbeClock, first_.ticks, static_cast<Nanos>(first_.ticks)});
   update();
@@ -71,7 +72,7 @@ void Clocks::update(bool is_last) {
   }
   // If the collector is killed, times past the last anchor rest on the rate between the last two.
   // So those are never much closer together than the stretch that they have to cover.
-  next_anchor_ = now + std::min(kSecond, now - first_.time);
+  next_anchor_ = now + std::min(kSecond, 2 * (now - std::exchange(last_anchor_, now)));
 }
 
 // Returns a reading of it.

@@ -21,7 +21,7 @@ class Clocks {
 
   Clocks(trace::Writer& writer, bool use_cycle_counter);
 
-  // Call before draining. It writes an anchor when one is due, or if this is the last call.
+  // Call before draining. It writes an anchor when one is due, or if this is a segment's last call.
   void update(bool is_last = false);
 
   // A recent reading of the probe's clock, and the first.
@@ -69,6 +69,7 @@ class Clocks {
   trace::Writer* writer_;
   bool use_cycle_counter_;
   trace::Anchor first_;
+  trace::Nanos last_anchor_ = 0;
   trace::Nanos next_anchor_ = 0;
   trace::Ticks ticks_ = 0;
   double nanos_per_tick_ = 1;

@@ -101,6 +101,17 @@ void Collector::flush() {
   pass_on_snapshots();
 }
 
+void Collector::prepare_for_segment() {
+  clocks_.update(true);
+  for (Worker& worker : workers_) worker.labels.clear();
+  for (auto& [pid, client] : clients_) {
+    if (!client.image) continue;
+    TracedProcess::InUse in_use;
+    for (const StreamReader& stream : client.image->streams()) stream.tell_use(in_use);
+    client.process->retire_the_rest(in_use);
+  }
+}
+
 // For when all that was published has been drained.
 void Collector::checkpoint() {
   Worker& worker = workers_[0];

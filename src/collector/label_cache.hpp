@@ -36,6 +36,8 @@ class LabelCache {
   // The label for the bare name, with keys for the attributes that were taken out of it.
   const trace::Label& get(const trace::Schema& schema, const PyTorchName& name);
 
+  void clear();
+
  private:
   struct Entry {
     trace::Label label;
@@ -47,8 +49,6 @@ class LabelCache {
     bool operator==(const Key&) const = default;
     friend size_t hash_value(const Key& key) { return hash_value(key.name); }
   };
-
-  void clear();
 
   trace::Writer* writer_;
   Triggers* triggers_;

@@ -18,6 +18,11 @@ class NamedRanges {
   // returns how many stops found no range.
   uint64_t settle(trace::Ticks time, StartedRanges& started, Worker& worker);
 
+  // Adds those that the waiting events are for.
+  void add_tracks(std::set<SpanTrack*>& tracks) const {
+    for (const Event& event : waiting_) tracks.insert(event.range.track);
+  }
+
  private:
   struct Event {
     bool is_start;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/steering.hpp"
+#include "trace/eviction.hpp"
 #include "wire/arena.hpp"
 
 namespace weft::collector {
@@ -15,6 +16,8 @@ namespace weft::collector {
 struct Keep {
   std::optional<std::chrono::nanoseconds> time;
   std::optional<uint64_t> bytes;
+
+  [[nodiscard]] bool is_limited() const { return time || bytes; }
 };
 
 struct RecordOptions {
@@ -25,6 +28,7 @@ struct RecordOptions {
   wire::Settings settings;
   Steering steering;
   Keep keep;
+  trace::Fold fold;              // Keeps the statistics of what is not kept.
   uint32_t most_snapshots = 10;  // Of those that no person asks for.
   std::string option_words;      // Those that were typed and name no path, each after a space.
   // For what the user should hear at once.
@@ -36,6 +40,8 @@ struct Recorded {
   int wait_status = 0;
   bool goes_on = false;
   uint64_t filters_met = UINT64_MAX;  // As in Collector, if that is known.
+  size_t snapshots = 0;
+  std::filesystem::path last_snapshot;
 };
 
 // Runs a command to its end and records it. If processes that it started run on, so does the

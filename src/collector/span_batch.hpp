@@ -11,6 +11,7 @@ namespace weft::collector {
 struct SpanTrack : trace::SpanTrack {
   trace::Ticks latest_end = 0;
   std::optional<trace::Ticks> stuck_at;  // While the trace lists work that this queue is stuck on.
+  uint32_t earlier_blocks = 0;           // Those that are in earlier segments.
 };
 
 // Spans arrive with their tracks mixed and out of order. This gathers them, and writes them sorted.

@@ -73,6 +73,12 @@ uint64_t StartedRanges::finish(Worker& worker) {
   return std::exchange(early_stops_, {}).size() + std::exchange(older_stops_, {}).size();
 }
 
+std::set<SpanTrack*> StartedRanges::tracks() const {
+  std::set<SpanTrack*> tracks = listed_;
+  for (const auto& [id, range] : open_) tracks.insert(range.track);
+  return tracks;
+}
+
 void StartedRanges::list_open(Worker& worker) {
   std::map<SpanTrack*, std::vector<const StartedRange*>> by_track;
   for (SpanTrack* track : std::exchange(listed_, {})) by_track[track];

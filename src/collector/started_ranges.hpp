@@ -28,6 +28,9 @@ class StartedRanges {
   // Writes all that are open as unfinished for good. Returns the same.
   uint64_t finish(Worker& worker);
 
+  // Those that it may yet write to.
+  [[nodiscard]] std::set<SpanTrack*> tracks() const;
+
  private:
   struct Stop {
     trace::Ticks time;

@@ -29,6 +29,7 @@ Struct read_struct(std::span<const uint64_t> values) {
 
 void StreamDecoder::start(Worker& worker) {
   worker_ = &worker;
+  last_queue_track_ = nullptr;  // It may have been retired.
   worker.lanes.start(lane_.lane);
 }
 
@@ -92,6 +93,11 @@ void StreamDecoder::look_at_open_ranges(Worker& worker) {
     worker.triggers->range_is_open(range.label, range.start, last_look_);
   }
   last_look_ = worker.clocks->ticks();
+}
+
+void StreamDecoder::tell_use(TracedProcess::InUse& in_use) const {
+  if (thread_) in_use.tids.insert(thread_->tid);
+  if (has_track_) in_use.lanes.insert(lane_.lane.track);
 }
 
 [[gnu::noinline]] void StreamDecoder::check_limit(trace::Ticks end) {
@@ -287,6 +293,7 @@ bool StreamDecoder::define(const Record& record) {
   if (record.slot >= slots_.size()) slots_.resize(record.slot + 1);
   const bool is_plain_range = wanted.role == Role::kBegin && keys == 0 && need_lane();
   slots_[record.slot] = {label.id, is_plain_range, label.schema};
+  if (label.hold) holds_[record.slot] = label.hold;
   return true;
 }
 

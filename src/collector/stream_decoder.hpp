@@ -25,6 +25,7 @@ class StreamDecoder {
 
   // Call at intervals, if there are limits on how long ranges take.
   void look_at_open_ranges(Worker& worker);
+  void tell_use(TracedProcess::InUse& in_use) const;
 
  private:
   struct Record {
@@ -62,6 +63,7 @@ class StreamDecoder {
   bool has_track_ = false;
   LaneNesting lane_;
   std::vector<Slot> slots_;
+  std::map<uint16_t, std::shared_ptr<const void>> holds_;  // Those of the slots' labels.
   std::string text_;     // From kText records, for the next record of another kind.
   Arguments arguments_;  // For the next event.
   trace::Ticks last_look_ = 0;

@@ -7,6 +7,8 @@
 namespace weft::collector {
 namespace {
 
+constexpr size_t kMostIdleTracks = 1024;
+
 trace::Property property(std::string_view name, std::string_view value) {
   int64_t number = 0;
   const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
@@ -50,6 +52,18 @@ void TracedProcess::end_image(Worker& worker) {
 void TracedProcess::end(trace::Nanos time) {
   process_.end = time;
   writer_->put(process_);
+  for (const auto& [number, device] : devices_) writer_->retire(device.id);
+}
+
+void TracedProcess::retire_the_rest(const InUse& in_use) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(unretired_lanes_, [&](trace::TrackId lane) {
+    if (in_use.lanes.contains(lane)) return false;
+    writer_->retire(lane);
+    return true;
+  });
+  retire_threads(in_use.tids);
+  retire_idle_tracks();
 }
 
 void TracedProcess::meet_thread(ThreadIdentity thread) {
@@ -74,6 +88,7 @@ trace::TrackId TracedProcess::add_lane(ThreadIdentity thread, std::string_view n
                      .thread = defined(thread).thread.id,
                      .name = std::string(name)};
   writer_->add(track);
+  if (writer_->has_segments()) unretired_lanes_.push_back(track.id);
   return track.id;
 }
 
@@ -181,6 +196,7 @@ TracedProcess::KnownThread& TracedProcess::defined(ThreadIdentity identity) {
     entry.thread.process = process_.id;
     entry.thread.tid = identity.tid;
     writer_->add(entry.thread);
+    if (writer_->has_segments()) unretired_threads_.push_back(entry.thread.id);
   }
   return entry;
 }
@@ -212,6 +228,47 @@ trace::Device& TracedProcess::device(uint64_t number) {
     writer_->add(found->second);
   }
   return found->second;
+}
+
+void TracedProcess::retire_threads(const std::set<uint32_t>& running) {
+  std::set<trace::ThreadId> known;
+  boost::unordered::erase_if(threads_, [&](const auto& entry) {
+    const auto& [tid, thread] = entry;
+    const bool has_ended = thread.serial != 0 && tid != own_pid_ && !running.contains(tid);
+    if (!has_ended && thread.is_defined) known.insert(thread.thread.id);
+    return has_ended;
+  });
+  std::set<SpanTrack*> with_open_ranges = started_.tracks();
+  named_.add_tracks(with_open_ranges);
+  std::erase_if(unretired_threads_, [&](trace::ThreadId thread) {
+    if (known.contains(thread)) return false;
+    if (const auto spans = thread_spans_.find(thread); spans != thread_spans_.end()) {
+      if (with_open_ranges.contains(&spans->second)) return false;
+      writer_->retire(spans->second.track);
+      thread_spans_.erase(spans);
+    }
+    writer_->retire(thread);
+    return true;
+  });
+}
+
+// Nothing says when a queue or a named track ends.
+void TracedProcess::retire_idle_tracks() {
+  size_t idle = 0;
+  const auto retire = [&](SpanTrack& track) {
+    const bool is_idle = std::exchange(track.earlier_blocks, track.blocks) == track.blocks;
+    if (!is_idle || track.stuck_at || ++idle <= kMostIdleTracks) return false;
+    writer_->retire(track.track);
+    return true;
+  };
+  for (auto queue = queues_.begin(); queue != queues_.end();) {
+    const bool goes = retire(queue->second.spans);
+    if (goes) queue_names_.erase(queue->first.first);
+    queue = goes ? queues_.erase(queue) : std::next(queue);
+  }
+  for (auto named = named_tracks_.begin(); named != named_tracks_.end();) {
+    named = retire(named->second) ? named_tracks_.erase(named) : std::next(named);
+  }
 }
 
 void TracedProcess::count_unmatched(uint64_t stops) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string_view>
 
@@ -26,6 +27,15 @@ class TracedProcess {
   void checkpoint(Worker& worker);
   void end_image(Worker& worker);
   void end(trace::Nanos time);
+
+  // What its streams may yet write to.
+  struct InUse {
+    std::set<uint32_t> tids;
+    std::set<trace::TrackId> lanes;
+  };
+  // At the end of a segment. Forgets the threads and lanes that have ended, and idle tracks if they
+  // are many.
+  void retire_the_rest(const InUse& in_use);
 
   void meet_thread(ThreadIdentity thread);
   void name_thread(uint32_t tid, std::string_view name, bool chosen_for_tracing);
@@ -71,6 +81,8 @@ class TracedProcess {
   SpanTrack& track_of_started_ranges(ThreadIdentity thread);
   trace::TrackId add_track(std::string_view name);
   trace::Device& device(uint64_t number);
+  void retire_threads(const std::set<uint32_t>& running);
+  void retire_idle_tracks();
   void count_unmatched(uint64_t stops);
 
   trace::Writer* writer_;
@@ -78,6 +90,8 @@ class TracedProcess {
   trace::Process process_;
   uint32_t own_pid_ = 0;
   HashMap<uint32_t, KnownThread> threads_;  // by thread id
+  std::vector<trace::ThreadId> unretired_threads_;
+  std::vector<trace::TrackId> unretired_lanes_;
   std::map<trace::ThreadId, SpanTrack> thread_spans_;
   std::map<uint64_t, trace::Device> devices_;
   std::map<std::pair<uint64_t, uint64_t>, Queue> queues_;  // by queue, then device

@@ -31,7 +31,7 @@ void Triggers::meet(const trace::Label& label) {
   const auto limit = std::ranges::find(limits_, label.name, &RangeLimit::name);
   if (limit == limits_.end()) return;
   const std::scoped_lock lock(mutex_);
-  limit_of_[label.id] = &*limit;
+  if (limit_of_.emplace(label.id, &*limit).second) held_.push_back(label);
 }
 
 void Triggers::range_is_open(trace::LabelId label, trace::Ticks start, trace::Ticks last_look) {

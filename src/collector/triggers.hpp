@@ -40,6 +40,7 @@ class Triggers {
 
   std::mutex mutex_;
   HashMap<trace::LabelId, const RangeLimit*> limit_of_;
+  std::vector<trace::Label> held_;  // Or their ids would go to other names.
   std::vector<SnapshotRequest> requests_;
 };
 
