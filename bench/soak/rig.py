@@ -79,8 +79,11 @@ class Rig:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(leader.pid, signal.SIGKILL)
 
+    def weft(self, *arguments: Word) -> Run:
+        return self._bench.run(self.binary, *arguments)
+
     def stats(self) -> tuple[int, Run]:
         """How many finished ranges of the program the trace holds, and what it cost to count."""
-        run = self._bench.run(self.binary, "report", self.trace, "--view=stats", "--format=csv")
+        run = self.weft("report", self.trace, "--view=stats", "--format=csv")
         rows = csv.DictReader(io.StringIO(run.stdout))
         return sum(int(row["count"]) for row in rows if row["category"] == "user"), run

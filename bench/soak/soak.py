@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import flight
 import kills
 import long_runs
 import retirement
@@ -25,6 +26,7 @@ PARTS = {
     "billion": long_runs.billion_ranges,
     "collector-dead": long_runs.collector_dead,
     "retirement": retirement.hundred_million_ids,
+    "flight": flight.flight_recorder,
 }
 
 
