@@ -1,11 +1,13 @@
 #include <unistd.h>
 
+#include "analysis/fold_history.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/problems.hpp"
 #include "cli/run_settings.hpp"
 #include "cli/summary_text.hpp"
+#include "cli/units.hpp"
 #include "collector/program.hpp"
 
 namespace weft::cli {
@@ -16,7 +18,7 @@ void print_summary(const trace::Trace& trace) {
   Output out(STDERR_FILENO);
   out << "\n";
   write_summary_text(out, trace, summary);
-  if (summary.overview.events > 0) {
+  if (summary.overview.events + summary.overview.evicted_events > 0) {
     std::filesystem::path path = trace.path;
     if (path.native().starts_with('-')) path = "." / path;
     const std::string word = printable(shell_word(path.native()));
@@ -42,12 +44,20 @@ void print_result(const std::filesystem::path& path, bool quiet) {
 }  // namespace
 
 void run(const RunOptions& options) {
-  const collector::Recorded recorded = collector::record(options.record);
+  collector::RecordOptions record = options.record;
+  record.fold = analysis::fold_history;
+  const collector::Recorded recorded = collector::record(record);
   // The program has run, so its exit status stands whatever becomes of the summary.
   try {
     if (!recorded.trace.empty()) print_result(recorded.trace, options.quiet);
   } catch (const std::exception& error) {
     complain(error.what());
+  }
+  if (recorded.snapshots > 0 && !options.quiet) {
+    complain(fmt::format(
+        "saved {} in '{}'", counted(recorded.snapshots, "snapshot", "snapshots"),
+        (recorded.snapshots == 1 ? recorded.last_snapshot : recorded.last_snapshot.parent_path())
+            .string()));
   }
   for (const std::string& name :
        unknown_categories(options.record.settings, recorded.filters_met)) {

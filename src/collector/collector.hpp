@@ -39,7 +39,7 @@ class Collector {
 
   // Takes all that has been published, and starts to write it.
   void flush();
-  // Call after flush(). Anchors the clocks, and lets go of the names, threads and tracks that a new
+  // Anchors the clocks, and lets go of the names, threads and tracks that a new
   // segment has no use for.
   void prepare_for_segment();
   // Ends the recording. Processes that still run stop recording.

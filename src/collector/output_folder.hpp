@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "base/file.hpp"
@@ -21,22 +22,26 @@ class OutputFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  // Absolute, since it is told to other processes.
+  [[nodiscard]] std::filesystem::path snapshot_path(uint32_t number) const;
+
   // For a file that this run has made.
   void remove_unless_committed(std::filesystem::path file) {
     made_files_.push_back(std::move(file));
   }
-  // The program is running, so the trace that this one replaces can go.
+  // The program is running, so the trace that this one replaces can go, with its snapshots.
   void commit();
 
  private:
   bool make();
 
   std::filesystem::path path_;
+  std::string rank_prefix_;
   bool made_ = false;
   bool committed_ = false;
   Fd lock_;
   std::vector<std::filesystem::path> made_files_;
-  std::vector<std::filesystem::path> replaced_;
+  std::vector<std::filesystem::path> replaced_;  // Files, and the folders of snapshots.
 };
 
 }  // namespace weft::collector

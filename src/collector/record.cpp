@@ -4,14 +4,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
+
+#include "base/crash.hpp"
 #include "base/problem_kinds.hpp"
 #include "collector/collector.hpp"
 #include "collector/environment.hpp"
+#include "collector/flight_recorder.hpp"
 #include "collector/launchers.hpp"
 #include "collector/output_folder.hpp"
 #include "collector/proc_files.hpp"
 #include "collector/program.hpp"
+#include "collector/snapshots.hpp"
 #include "collector/spool.hpp"
+#include "trace/recording_files.hpp"
 #include "wire/ticks.hpp"
 
 namespace weft::collector {
@@ -57,17 +63,30 @@ class Run {
         prefixes_(file_prefixes()),
         folder_(options.output, options.command.at(0), options.replace, prefixes_),
         recording_(describe_recording(options)) {
+    const bool is_limited = options.keep.is_limited();
     writer_.emplace(options.spool.empty() ? folder_.path() : options.spool, recording_,
-                    prefixes_.of_rank);
-    written_ = writer_->path();
-    folder_.remove_unless_committed(written_);
-    if (!options.spool.empty()) {
-      spool_.emplace(written_, folder_.path());
-      folder_.remove_unless_committed(folder_.path() / written_.filename());
+                    prefixes_.of_rank, trace::Segments{is_limited});
+    // What stands for the whole recording, from its start to its end.
+    const std::filesystem::path first = trace::segment_path(writer_->stem(), 0);
+    written_ = is_limited ? trace::history_path(writer_->stem()) : first;
+    for (const std::filesystem::path& file : {first, written_}) {
+      folder_.remove_unless_committed(file);
+      folder_.remove_unless_committed(folder_.path() / file.filename());
+      folder_.remove_unless_committed(trace::draft_path(folder_.path() / file.filename()));
     }
+    if (is_limited) flight_.emplace(*writer_, recording_, options.keep, options.fold);
+    if (!options.spool.empty()) spool_.emplace(writer_->stem(), folder_.path());
+    snapshots_.emplace(*writer_, folder_, options);
+
     wire::Settings settings = options.settings;
     settings.use_cycle_counter = cycle_counter_is_usable();
     collector_.emplace(*writer_, settings, options.steering);
+    collector_->on_snapshot = [this](SnapshotRequest request) {
+      snapshots_->request(std::move(request));
+    };
+    collector_->describe_status = [this] {
+      return (flight_ ? flight_->describe() + "\n" : "") + snapshots_->describe();
+    };
   }
 
   Recorded record() {
@@ -86,6 +105,8 @@ class Run {
       goes_on = collect(pid);
     } catch (const std::exception& error) {
       // The program still needs its signals passed on, and the user its exit status.
+      snapshots_->catch_up();
+      flight_.reset();
       collector_.reset();
       writer_.reset();
       options_.notify(
@@ -93,8 +114,12 @@ class Run {
       program_.wait();
       program_.step_back();
     }
-    return {goes_on ? folder_.path() : settle_trace(), *program_.ending(), goes_on,
-            collector_ && !goes_on ? collector_->filters_met() : UINT64_MAX};
+    return {goes_on ? folder_.path() : settle_trace(),
+            *program_.ending(),
+            goes_on,
+            collector_ && !goes_on ? collector_->filters_met() : UINT64_MAX,
+            snapshots_->saved(),
+            snapshots_->latest()};
   }
 
  private:
@@ -113,7 +138,60 @@ class Run {
   }
 
   void work(int also) {
-    if (collector_->work(also) && spool_) spool_->keep_up();
+    const bool takes_all = !writer_->is_behind();
+    const bool flushed = collector_->work(also);
+    if (flushed && takes_all) note_flush();
+    const bool turns_over = flight_ && flight_->wants_new_segment() && !writer_->is_behind();
+    if (turns_over) start_segment();
+    if (spool_ && (flushed || turns_over)) spool_->keep_up(writer_->extent().segment);
+    note_bursts();
+    if (flight_) flight_->attend();
+    snapshots_->attend();
+  }
+
+  void note_flush() {
+    if (flight_) flight_->note_flush();
+    snapshots_->note_flush();
+  }
+
+  void note_bursts() {
+    if (flight_ && flight_->note_ended_segments()) collector_->prepare_for_segment();
+  }
+
+  void start_segment() {
+    collector_->flush();
+    note_flush();
+    const trace::Nanos time = host_time();
+    collector_->prepare_for_segment();
+    flight_->start_segment(time);
+  }
+
+  // Writes all that there is, saves the snapshots that wait and evicts what is due. No thread of
+  // theirs is left running.
+  void catch_up() {
+    writer_->flush();
+    writer_->set_behind(false);
+    note_bursts();
+    collector_->flush();
+    note_flush();
+    writer_->flush();
+    snapshots_->catch_up();
+    if (flight_) flight_->catch_up();
+  }
+
+  void close() {
+    if (flight_) catch_up();  // Readers take it that no file of a closed recording is deleted.
+    collector_->close();
+    snapshots_->catch_up();
+  }
+
+  void snapshot_if_crashed() {
+    const int status = *program_.ending();
+    if (!flight_ || options_.most_snapshots == 0 || !WIFSIGNALED(status)) return;
+    // It is the last, and the one that matters most, so the limit doesn't hold for it.
+    if (const int signal = WTERMSIG(status); is_crash(signal)) {
+      snapshots_->request({.reason = fmt::format("crash: {}", strsignal(signal))});
+    }
   }
 
   // Returns whether the recording goes on in the background.
@@ -129,17 +207,17 @@ class Run {
     while (program_.has_descendants() && Clock::now() < deadline) work_and_attend();
 
     writer_->put(outcome_of(program_, end));
+    snapshot_if_crashed();
 
     program_.step_back();  // From here on storage is waited for, and the user may not want to.
     if (program_.has_descendants() && go_on_in_background()) return true;
-    collector_->close();
+    close();
     return false;
   }
 
   // The user gets their prompt back as they would without Weft, and no event is lost for it.
   bool go_on_in_background() {
-    collector_->flush();
-    writer_->flush();
+    catch_up();
     if (spool_) spool_->catch_up();
     collector_->prepare_to_fork();
     const pid_t pid = fork();
@@ -165,8 +243,9 @@ class Run {
           last_seen = Clock::now();
         }
       }
-      collector_->close();
+      close();
     } catch (const std::exception&) {
+      flight_.reset();
       collector_.reset();  // Nobody is there to tell, and the trace shows as incomplete.
     }
     if (spool_) spool_->finish();
@@ -198,6 +277,8 @@ class Run {
   std::filesystem::path written_;
   std::optional<Spool> spool_;
   std::optional<Collector> collector_;
+  std::optional<FlightRecorder> flight_;
+  std::optional<Snapshots> snapshots_;
 };
 
 }  // namespace

@@ -49,6 +49,7 @@ trace::Trace serve(TraceBuilder& builder, unsigned seed, int rounds,
     if (may_start) may_start(time);
     server.run(30);
     server.flush();
+    server.anchor();
     if (may_evict) may_evict();
   }
   return builder.finish(server.anchor());
