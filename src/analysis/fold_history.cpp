@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "analysis/device_use.hpp"
+#include "analysis/pauses.hpp"
+#include "analysis/range_metrics.hpp"
 #include "analysis/tally.hpp"
 #include "base/problem_kinds.hpp"
 
@@ -114,7 +116,9 @@ trace::History fold_history(const trace::Trace& trace, const trace::Edge& edge,
 
   trace::History history{.lanes = std::move(tally.stopped_lanes),
                          .open_launches = std::move(tally.open_launches),
-                         .launches = stats.launches.store()};
+                         .launches = stats.launches.store(),
+                         .pauses = fold_pauses(trace, edge),
+                         .measured = fold_range_metrics(trace, edge)};
   problems.push_back({problem::kMergedNames, store_names(stats.rows, index, history)});
   merge_stuck_places(history.launches.stuck);
 

@@ -62,11 +62,19 @@ auto fields(Is<LaunchTotals> auto& r) {
 }
 auto fields(Is<BusyTime> auto& r) { return std::tie(r.settled, r.start, r.lengths); }
 auto fields(Is<DeviceTotals> auto& r) {
-  return std::tie(r.device, r.operations, r.first, r.last, r.busy, r.copying, r.communicating);
+  return std::tie(r.device, r.operations, r.first, r.last, r.busy, r.copying, r.communicating,
+                  r.paused, r.paused_after);
+}
+auto fields(Is<PauseTotals> auto& r) { return std::tie(r.time, r.stretches); }
+auto fields(Is<StoredMetric> auto& r) {
+  return std::tie(r.key, r.ranges, r.number, r.weighted, r.weight);
+}
+auto fields(Is<MeasuredTotals> auto& r) {
+  return std::tie(r.label, r.count, r.total, r.metrics, r.cores);
 }
 auto fields(Is<History> auto& r) {
   return std::tie(r.first_segment, r.horizon, r.events, r.unfinished, r.processes, r.threads,
-                  r.names, r.lanes, r.open_launches, r.launches, r.devices);
+                  r.names, r.lanes, r.open_launches, r.launches, r.devices, r.pauses, r.measured);
 }
 
 template <class T>

@@ -17,7 +17,7 @@ constexpr size_t kMostDetails = 256;
 constexpr size_t kMostDetailBytes = 4096;
 
 Edge edge_before(const Trace& trace, uint32_t first_kept) {
-  Edge edge{.segment = first_kept, .time = trace.runs.begin()->history.horizon};
+  Edge edge{.segment = first_kept, .time = -kTimeLimit};
   for (const File& file : trace.files) {
     if (file.segment == first_kept) edge.time = std::max(edge.time, file.start);
     if (file.segment < first_kept) continue;
@@ -37,17 +37,24 @@ Edge edge_before(const Trace& trace, uint32_t first_kept) {
 
 void count_what_goes(const Trace& trace, const Edge& edge, const History& before,
                      History& history) {
+  history.horizon = std::max(before.horizon, edge.time);
   history.events = before.events;
   history.unfinished = before.unfinished;
   for (const Track& track : trace.tracks) {
     uint64_t open_at_end = 0;
     for (const Block& block : trace.blocks[track.id]) {
       if (edge.keeps(trace, block.file) || trace.is_damaged(block)) continue;
+      if (block.header.kind == BlockKind::kSpans)
+        history.horizon = std::max(history.horizon, block.last);
       history.events += block.header.events;
       history.unfinished += block.header.unfinished;
       open_at_end = block.header.open_at_end;
     }
     if (!edge.tracks.contains(track.id)) history.unfinished += open_at_end;
+  }
+  for (const Process& process : trace.processes) {
+    if (!edge.processes.contains(process.id))
+      history.horizon = std::max(history.horizon, process.end.value_or(0));
   }
   history.processes = before.processes + trace.processes.size() - edge.processes.size();
   history.threads = before.threads + trace.threads.size() - edge.threads.size();
@@ -127,7 +134,6 @@ uint64_t evict(const std::filesystem::path& stem, uint64_t id, uint32_t first_ke
   std::vector<Problem> found;
   History history = fold(trace, edge, found);
   history.first_segment = first_kept;
-  history.horizon = edge.time;
   count_what_goes(trace, edge, run.history, history);
 
   const OwnTerms own(run);

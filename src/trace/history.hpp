@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "trace/model.hpp"
@@ -95,6 +96,30 @@ struct DeviceTotals {
   BusyTime busy;
   BusyTime copying;
   BusyTime communicating;
+  Nanos paused = 0;        // While it was idle, between the first and the last,
+  Nanos paused_after = 0;  // and since.
+};
+
+struct PauseTotals {
+  Nanos time = 0;
+  uint64_t stretches = 0;  // Of recording, that they ended.
+};
+
+struct StoredMetric {
+  std::string key;
+  uint64_t ranges = 0;
+  int64_t number = 0;
+  uint64_t weighted = 0;  // These two are the bits of doubles.
+  uint64_t weight = 0;
+};
+
+// What was measured for the ranges of one name.
+struct MeasuredTotals {
+  LabelId label{};
+  int64_t count = 0;
+  Nanos total = 0;
+  std::vector<StoredMetric> metrics;
+  std::vector<uint64_t> cores;
 };
 
 struct History {
@@ -113,6 +138,8 @@ struct History {
   std::vector<OpenLaunch> open_launches;
   LaunchTotals launches;
   std::vector<DeviceTotals> devices;
+  PauseTotals pauses;
+  std::vector<MeasuredTotals> measured;
 
   void for_each_time(auto visit) {
     visit(horizon);
@@ -133,6 +160,7 @@ struct History {
       if (launch.range) visit(*launch.range);
       for (LabelId& label : launch.around) visit(label);
     }
+    for (MeasuredTotals& ranges : measured) visit(ranges.label);
     for (StuckTotals& stuck : launches.stuck) {
       visit(stuck.work);
       if (stuck.range) visit(*stuck.range);

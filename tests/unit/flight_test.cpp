@@ -75,6 +75,11 @@ std::map<std::string, std::string> figures_of(const trace::Trace& trace, size_t 
   for (const analysis::DeviceUse& use : summary.devices) {
     add("device", use.operations, use.span, use.busy, use.copying);
   }
+  for (const analysis::MetricsRow& row : summary.metrics.rows) {
+    add(std::string(row.name), row.count, row.total, row.totals.at(0).number);
+  }
+  add("pauses", summary.recorded.has_pauses);
+  if (summary.recorded.has_pauses) add("pauses", summary.recorded.time, summary.recorded.stretches);
   return figures;
 }
 
@@ -157,6 +162,32 @@ TEST(Eviction, LeavesALaneThatWorkersCanShare) {
   TraceBuilder plain;
   Flight flight;
   EXPECT_EQ(record(flight, &flight), record(plain, nullptr));
+}
+
+TEST(Eviction, KeepsTheTimeThatWasPaused) {
+  const auto record = [](TraceBuilder& builder, Flight* flight) {
+    const trace::ProcessId process = builder.process().id;
+    TestSpans& queue = builder.queue(process, builder.add(trace::Device{}), 0);
+    TestSpans pauses(builder.writer(), builder.add(trace::Track{.kind = trace::TrackKind::kSpans,
+                                                                .process = process,
+                                                                .name = "recording"}));
+    const trace::Label paused =
+        builder.label({.role = Role::kSpan, .traits = kOverhead | kPaused}, "paused");
+    for (uint32_t window = 1; window <= 12; ++window) {
+      const trace::Ticks start = 1000ULL * window;
+      pauses.add(paused, window == 1 ? 0 : start - 900, start).end_block();
+      if (window % 3 == 0) queue.span("kernel", start + 50, start + 120).end_block();
+      if (flight == nullptr || window > 10) continue;
+      flight->writer().start_segment(static_cast<trace::Nanos>(start) + 120);
+      if (window > 2) flight->evict(window - 2);
+    }
+    return figures_of(builder.finish(12'200));
+  };
+  TraceBuilder plain;
+  Flight flight;
+  const auto expected = record(plain, nullptr);
+  EXPECT_EQ(expected.at("pauses"), "true 1300 12 ");
+  EXPECT_EQ(record(flight, &flight), expected);
 }
 
 class Segments : public testing::Test {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/metrics.hpp"
 #include "base/problem_kinds.hpp"
 
 namespace weft::test {
@@ -110,10 +111,15 @@ void RandomServer::begin(Lane& lane) {
 }
 
 void RandomServer::end(Lane& lane, bool is_abandoned) {
-  const trace::Schema schema{.role = is_abandoned ? Role::kAbandon : Role::kEnd,
-                             .traits = below(10) == 0 ? kFailed : 0};
-  lane.undrained.emplace_back(
-      [this, schema, time = tick()](TestLane& to) { to.add(builder_.label(schema, ""), time); });
+  trace::Schema schema{.role = is_abandoned ? Role::kAbandon : Role::kEnd,
+                       .traits = below(10) == 0 ? kFailed : 0};
+  if (!is_abandoned && below(2) == 0) {
+    schema.traits |= kMeasured;
+    schema.keys = {builder_.key(kMetrics[0].key, ValueType::kUnsigned)};
+  }
+  lane.undrained.emplace_back([this, schema, time = tick(), value = below(1000)](TestLane& to) {
+    to.add(builder_.label(schema, ""), time, {{value}});
+  });
   --lane.depth;
 }
 
