@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "trace/event_stream.hpp"
+#include "trace/eviction.hpp"
 
 namespace weft::analysis {
 
@@ -14,16 +15,19 @@ namespace weft::analysis {
 // them is, and no other is recording.
 class PauseSweep {
  public:
-  PauseSweep(const trace::Trace& trace, std::span<const trace::ProcessId> processes);
+  // With an edge, it knows only the pauses before that.
+  PauseSweep(const trace::Trace& trace, std::span<const trace::ProcessId> processes,
+             const trace::Edge* edge = nullptr);
   PauseSweep(const PauseSweep&) = delete;
   PauseSweep& operator=(const PauseSweep&) = delete;
 
   // A clock that stands still in pauses. Ask in order of time.
   trace::Nanos without_pauses(trace::Nanos time);
 
-  // These two are of the time so far.
+  // These are of the time so far.
   [[nodiscard]] trace::Nanos recorded() const { return recorded_; }
   [[nodiscard]] uint64_t stretches() const { return stretches_; }
+  [[nodiscard]] bool is_in_stretch() const { return is_in_stretch_; }
 
  private:
   struct Edge {
@@ -37,6 +41,7 @@ class PauseSweep {
   void move_to(trace::Nanos time);
 
   const trace::Trace& trace_;
+  const trace::Edge* eviction_edge_;
   trace::BlockReader reader_;
   trace::EventStream pauses_;
   const trace::Event* next_pause_;
@@ -58,5 +63,7 @@ struct RecordedTime {
 };
 
 RecordedTime compute_recorded_time(const trace::Trace& trace);
+// For a history.
+trace::PauseTotals fold_pauses(const trace::Trace& trace, const trace::Edge& edge);
 
 }  // namespace weft::analysis

@@ -75,15 +75,35 @@ class Fold {
     }
   }
 
+  void add(const trace::MeasuredTotals& stored) {
+    MetricsRow& row = row_of(stored.label);
+    row.count += std::clamp<int64_t>(stored.count, 1, int64_t{1} << 48);
+    add_to(row.total, stored.total);
+    row.cores.insert(stored.cores.begin(), stored.cores.end());
+    for (const auto& [key, ranges, number, weighted, weight] : stored.metrics) {
+      const auto metric = std::ranges::find(layout_.present, key, &Metric::key);
+      if (metric == layout_.present.end()) continue;
+      add_up(row.totals[metric - layout_.present.begin()], (*metric)->form,
+             {ranges, number, std::bit_cast<double>(weighted), std::bit_cast<double>(weight)});
+    }
+  }
+
  private:
+  MetricsRow& row_of(trace::LabelId label) {
+    MetricsRow& row = rows_[title_of(trace_, label)];
+    if (row.count == 0) {
+      row.label = label;
+      row.is_symbol = (trace_.schema(label).traits & kSymbol) != 0;
+      row.totals.resize(layout_.present.size());
+    }
+    return row;
+  }
+
   void finish(const trace::Schema& end, Nanos time, std::span<const uint64_t> values) {
     const trace::BegunRange& range = open_.back();
     const Nanos duration = std::max<Nanos>(time - range.start, 0);
-    MetricsRow& row = rows_[title_of(trace_, range.label)];
-    if (row.count++ == 0) {
-      row.is_symbol = (trace_.schema(range.label).traits & kSymbol) != 0;
-      row.totals.resize(layout_.present.size());
-    }
+    MetricsRow& row = row_of(range.label);
+    ++row.count;
     add_to(row.total, duration);
     for (size_t key = 0; key < values.size(); ++key) {
       if (const std::optional<size_t> column = layout_.column_of[end.keys[key]]) {
@@ -147,7 +167,42 @@ Unit unit_of(const Metric& metric) {
   return kUnits[static_cast<size_t>(metric.unit)];
 }
 
+void add_histories(const trace::Trace& trace, const Layout& layout, Rows& rows) {
+  Fold fold(trace, layout, rows);
+  for (const trace::Run& run : trace.runs) {
+    for (const trace::MeasuredTotals& stored : run.history.measured) fold.add(stored);
+  }
+}
+
 }  // namespace
+
+std::vector<trace::MeasuredTotals> fold_range_metrics(const trace::Trace& trace,
+                                                      const trace::Edge& edge) {
+  if (!may_hold(trace, kMeasured)) return {};
+  const Layout layout(trace);
+  Rows rows;
+  add_histories(trace, layout, rows);
+  trace::BlockReader reader(trace, trace::WithAttributes::kYes);
+  for (const trace::TrackId lane : all_lanes(trace)) {
+    const size_t evicted = std::ranges::count_if(
+        trace.blocks[lane],
+        [&](const trace::Block& block) { return !edge.keeps(trace, block.file); });
+    trace::LaneReader batches(reader, lane, 0, evicted);
+    Fold fold(trace, layout, rows);
+    for (trace::Batch batch; batches.next(batch);) fold.add(batch);
+  }
+
+  std::vector<trace::MeasuredTotals> measured;
+  for (const auto& [title, row] : rows) {
+    measured.push_back({row.label, row.count, row.total, {}, {row.cores.begin(), row.cores.end()}});
+    for (size_t column = 0; const auto& [ranges, number, weighted, weight] : row.totals) {
+      measured.back().metrics.push_back({std::string(layout.present[column++]->key), ranges, number,
+                                         std::bit_cast<uint64_t>(weighted),
+                                         std::bit_cast<uint64_t>(weight)});
+    }
+  }
+  return measured;
+}
 
 RangeMetrics compute_range_metrics(const trace::Trace& trace, size_t workers) {
   if (!may_hold(trace, kMeasured)) return {};
@@ -161,6 +216,7 @@ RangeMetrics compute_range_metrics(const trace::Trace& trace, size_t workers) {
     Fold fold(trace, layout, parts[worker]);
     for (trace::Batch batch; batches.next(batch);) fold.add(batch);
   });
+  add_histories(trace, layout, parts.front());
   for (Rows& part : std::span(parts).subspan(1)) merge(parts.front(), part, layout);
 
   RangeMetrics result{.present = layout.present};

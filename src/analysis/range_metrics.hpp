@@ -8,6 +8,7 @@
 
 #include "analysis/table.hpp"
 #include "base/metrics.hpp"
+#include "trace/eviction.hpp"
 #include "trace/trace.hpp"
 
 namespace weft::analysis {
@@ -23,6 +24,7 @@ struct MetricTotal {
 struct MetricsRow {
   std::string_view category;
   std::string_view name;
+  trace::LabelId label{};  // of one of the ranges
   bool is_symbol = false;
   int64_t count = 0;  // of the ranges that have any metric
   trace::Nanos total = 0;
@@ -37,6 +39,9 @@ struct RangeMetrics {
 };
 
 RangeMetrics compute_range_metrics(const trace::Trace& trace, size_t workers);
+// The same up to an edge, for a history.
+std::vector<trace::MeasuredTotals> fold_range_metrics(const trace::Trace& trace,
+                                                      const trace::Edge& edge);
 
 Table range_metrics_table(const RangeMetrics& metrics);
 

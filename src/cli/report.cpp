@@ -119,7 +119,13 @@ std::vector<trace::Problem> counters_view(Output& out, const trace::Trace& trace
                                           const ReadOptions& options) {
   const std::vector<analysis::CounterRow> rows = analysis::compute_counters(trace, usable_cores());
   write_view(out, analysis::counters_table(rows), options, "The trace holds no counters.");
-  return analysis::overview_of(trace, {}).problems;
+  const analysis::Overview overview = analysis::overview_of(trace, {});
+  if (overview.evicted_events > 0) {
+    out.flush();
+    complain(fmt::format("these are the values from {} on; earlier ones have been deleted",
+                         format_duration(overview.kept_from)));
+  }
+  return overview.problems;
 }
 
 std::vector<trace::Problem> show(Output& out, const trace::Trace& trace,

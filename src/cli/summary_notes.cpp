@@ -19,7 +19,7 @@ void write_pauses(Output& out, const Summary& summary) {
     out.paragraph(fmt::format("Recording was on for {}{}, in {}.", doubt,
                               format_duration(recorded.time),
                               counted(recorded.stretches, "stretch", "stretches")));
-  } else if (summary.overview.events > 0) {
+  } else if (summary.overview.events + summary.overview.evicted_events > 0) {
     out.paragraph("Recording was never on for a whole process.");
   } else {
     out.paragraph(
