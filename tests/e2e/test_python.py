@@ -62,12 +62,15 @@ def test_an_exit_out_of_order_closes_no_other_range(weft):
 
 def test_events_reach_perfetto(weft):
     trace = weft.record(*ANNOTATED, "events", "nesting", "interleaving")
-    arguments, slices = trace.in_perfetto(
+    arguments, slices, flows, counters = trace.in_perfetto(
         ARGUMENTS,
         "select s.name, s.category, s.ts, s.dur, parent.name parent, track.name track,"
         " (select name from thread where utid = (select utid from thread_track t"
         " where t.id = s.track_id)) thread from slice s"
         " join track on track.id = s.track_id left join slice parent on parent.id = s.parent_id",
+        "select a.name a, b.name b from flow"
+        " join slice a on a.id = slice_out join slice b on b.id = slice_in",
+        "select name, value from counter join counter_track t on t.id = track_id",
     )
     assert trace.problems() == {}
     arguments = arguments_by_event(arguments)
@@ -88,6 +91,12 @@ def test_events_reach_perfetto(weft):
     # SQL has no unsigned integers.
     assert arguments["units"] == {"size": 5, "at": 16, "top": -1, "low": -(2**63)}
     assert [arguments[name]["n"] for name in ("begun", "by id", "by name", "seek")] == [1, 2, 3, 4]
+    assert counters == [{"name": "depth", "value": 3}]
+    assert sorted((flow["a"], flow["b"]) for flow in flows) == [
+        ("also sent", "received"),
+        ("sent", "received"),
+        ("sent afar", "received"),
+    ]
 
     named = {row["name"]: row for row in slices}
     assert (named["typed"]["category"], named["received"]["thread"]) == ("io", "receiver")
