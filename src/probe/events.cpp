@@ -84,8 +84,10 @@ bool starts_capture(const Event& event) {
   const bool is_kept = is_in_graph || (is_on && is_recording());
   if (is_kept) {
     watch.is_measured = self->header->settings.metrics != 0;
-    watch.category = &category;
-    if (is_in_graph) watch.name = intern(event.name);
+    if (is_in_graph) {
+      watch.captured_as = &category;
+      watch.name = event.name;
+    }
   } else if (!watch && pairing == Pairing::kByToken) {
     return 0;
   }

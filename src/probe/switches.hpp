@@ -50,7 +50,7 @@ WEFT_EXPORT void begin_graph_capture();
 WEFT_EXPORT void end_graph_capture();
 
 struct CapturedRange {
-  std::string_view category;  // Both last as long as the process.
+  std::string_view category;  // Both last until the thread's next range begins.
   std::string_view name;
 };
 // Those of them that are open on this thread, over all lanes and outermost first. Returns the part

@@ -2,8 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "probe/intern.hpp"
 #include "probe/switches.hpp"
 
 namespace weft::probe {
@@ -44,6 +46,12 @@ WatchedRange* push_watched(ThreadState& thread, Stream& stream, const Watch& wat
   if ((stack == nullptr || stack->is_full()) && !grow(stack)) return nullptr;
   WatchedRange& range = stack->ranges()[stack->count];
   range.watch = watch;
+  if (watch.name.size() <= range.short_name.size()) {
+    std::ranges::copy(watch.name, range.short_name.begin());
+  } else {
+    const Interned* lasting = intern(watch.name);
+    range.watch.name = lasting != nullptr ? lasting->text : std::string_view();
+  }
   range.depth = stream.depth;
   range.order = ++thread.ranges_watched;
   std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -74,13 +82,13 @@ std::span<CapturedRange> captured_ranges(std::span<CapturedRange> into) {
     for (const Stream& stream : thread->streams) {
       if (stream.watched_depth == 0) continue;
       for (const WatchedRange& range : std::span(stream.watched->ranges(), stream.watched->count)) {
-        if (range.watch.name == nullptr || range.order <= after) continue;
+        if (range.watch.captured_as == nullptr || range.order <= after) continue;
         if (next == nullptr || range.order < next->order) next = &range;
         break;
       }
     }
     if (next == nullptr) break;
-    into[count++] = {next->watch.category->name, next->watch.name->text};
+    into[count++] = {next->watch.captured_as->name, next->name()};
     after = next->order;
   }
   return into.first(count);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "probe/categories.hpp"
-#include "probe/intern.hpp"
 #include "probe/metrics.hpp"
 #include "probe/observer.hpp"
 #include "probe/thread_state.hpp"
@@ -13,12 +12,11 @@ struct Watch {
   void* observed = nullptr;  // What the observer made of its begin.
   bool is_capture_range = false;
   bool is_measured = false;
-  // If it began during a graph's capture.
-  const Category* category = nullptr;
-  const Interned* name = nullptr;
+  const Category* captured_as = nullptr;  // If it began during a graph's capture.
+  std::string_view name;
 
   explicit operator bool() const {
-    return observed != nullptr || is_capture_range || is_measured || name != nullptr;
+    return observed != nullptr || is_capture_range || is_measured || captured_as != nullptr;
   }
 
   // Call with no stream held. `how` is as for Observer::end.
@@ -30,6 +28,14 @@ struct WatchedRange {
   uint32_t depth;
   uint64_t order;  // Among the thread's.
   Readings readings;
+  // A copy of a captured range's name. Names can be new each time, so only longer ones are
+  // interned.
+  std::array<char, 256> short_name;
+
+  [[nodiscard]] std::string_view name() const {
+    const size_t size = watch.name.size();
+    return size <= short_name.size() ? std::string_view(short_name.data(), size) : watch.name;
+  }
 };
 
 // For the range that has just begun. Null without memory.
