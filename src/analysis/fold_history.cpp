@@ -60,7 +60,7 @@ uint64_t store_names(std::vector<StatsRow>& rows, const RowIndex& index, trace::
   std::vector<uint32_t> wanted;
   for (uint32_t row = 0; row < rows.size(); ++row) {
     const bool counts = events_in(rows[row].totals) > 0 && !rows[row].is_left_out();
-    if (counts || is_named[row]) wanted.push_back(row);
+    if (counts || is_named[row] || rows[row].totals.launched != 0) wanted.push_back(row);
   }
   const std::vector<bool> is_chosen = choose_names(rows, wanted);
 

@@ -125,7 +125,9 @@ class ThreadsFold {
       const Nanos time = ledger_->resume(*launch, order);
       if (time == 0 || !launch->thread) continue;
       threads_[*launch->thread].for_each_frame([&](Frame& frame) {
-        if (frame.order <= order) frame.launched_before = difference(frame.launched_before, time);
+        if (frame.order > order) return;
+        frame.launched_before = difference(frame.launched_before, time);
+        leave_out_captured(frame);
       });
     }
   }
@@ -161,13 +163,21 @@ class ThreadsFold {
     for (auto& [id, thread] : threads_) thread.find_innermost();
   }
 
+  // Work that was captured in a range of the same name as one around its launch counts once.
+  void leave_out_captured(Frame& frame) {
+    add_to(frame.launched_before, ledger_->captured_in(frame.label));
+  }
+
   void add(const Event& event) {
     const auto [id, thread, lane] = places_.find(event.track)->second;
     if (event.role == Role::kMark) {
       tally_.add(event.label, 0, 0);
     } else if (event.role == Role::kBegin) {
       thread->begin(lane, event, ++begun_);
-      if (ledger_) thread->add_launched(ledger_->add(event, id, begun_));
+      if (!ledger_) return;
+      thread->add_launched(ledger_->add(event, id, begun_));
+      if (ledger_->found_replayed_work())
+        thread->for_each_frame([&](Frame& frame) { leave_out_captured(frame); });
     } else {
       const bool failed = (reader_.trace().schema(event.label).traits & kFailed) != 0;
       const Frame frame = thread->end(lane, event, failed, tally_);

@@ -22,14 +22,19 @@ LaunchLedger::LaunchLedger(const Scope& scope, trace::ProcessId process, Tally& 
       work_(*trace_, process) {}
 
 Nanos LaunchLedger::resume(const trace::OpenLaunch& launch, uint64_t order) {
+  replayed_.clear();
   Entry entry{launch, order};
   const Nanos time = take_work(entry);
-  for (const trace::LabelId range : launch.around) add_to(tally_->totals(range).launched, time);
+  for (const trace::LabelId range : launch.around) {
+    add_to(tally_->totals(range).launched, time);
+    add_to(tally_->totals(range).launched, -captured_in(range));
+  }
   follow(std::move(entry));
   return time;
 }
 
 Nanos LaunchLedger::add(const trace::Event& begin, trace::ThreadId thread, uint64_t order) {
+  replayed_.clear();
   const auto id = trace::link_of(*trace_, begin.label, begin.values(), ValueType::kLinkOut);
   if (!id) return 0;
   Entry entry{{.process = process_,
@@ -83,6 +88,7 @@ Nanos LaunchLedger::take_work(Entry& entry) {
     entry.awaits_work &= role == Role::kMark;
     if (role != Role::kSpan) continue;
     add_to(time, operation.end - operation.start);
+    if (!operation.captured_in.empty()) replayed_.push_back(operation);
     ++check.linked;
     if (operation.start < entry.time) {
       ++check.started_before_launch;

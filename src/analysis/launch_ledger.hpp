@@ -21,6 +21,10 @@ class LaunchLedger {
   Nanos resume(const trace::OpenLaunch& launch, uint64_t order);
   Nanos add(const trace::Event& begin, trace::ThreadId thread, uint64_t order);
 
+  [[nodiscard]] bool found_replayed_work() const { return !replayed_.empty(); }
+  // The part of the time just returned that counts toward this range already, by its capture.
+  Nanos captured_in(trace::LabelId range) { return tally_->captured.time_in(range, replayed_); }
+
   struct EndedRange {
     trace::ThreadId thread;
     uint64_t order;
@@ -52,6 +56,7 @@ class LaunchLedger {
   const trace::Edge* edge_;
   Tally* tally_;
   trace::LaunchedWork work_;
+  std::vector<trace::Operation> replayed_;
   std::vector<Entry> entries_;  // by order
   size_t entries_kept_ = 0;     // by the last conclude_old_entries()
 };

@@ -119,6 +119,9 @@ void fold_spans(trace::BlockReader& reader, const Scope& scope, const Task& task
         tally.add(label, duration, duration).on_device |= on_device;
       }
       if (!on_device || role != Role::kSpan) continue;
+      for (const trace::LabelId range : tally.captured.in(trace::captured_in(trace, batch, row))) {
+        add_to(tally.totals(range).launched, duration);
+      }
       ++tally.launches.operations;
       // Work whose call the user chose not to record misses none.
       tally.launches.linked += static_cast<uint64_t>(std::ranges::none_of(
@@ -130,7 +133,9 @@ void fold_spans(trace::BlockReader& reader, const Scope& scope, const Task& task
 
 void run(const Scope& scope, const Task& task, Progress* progress, Tally& tally) {
   const bool links_launches = task.kind == Task::Kind::kProcess;
-  trace::BlockReader reader(scope.trace(), trace::WithAttributes{links_launches}, progress);
+  const bool reads_paths = task.kind == Task::Kind::kSpans && tally.captured.any();
+  trace::BlockReader reader(scope.trace(), trace::WithAttributes{links_launches || reads_paths},
+                            progress);
   switch (task.kind) {
     case Task::Kind::kLane:
       fold_lane(reader, task.lanes[0], tally);

@@ -39,7 +39,7 @@ trace::LaunchTotals LaunchCheck::store() const {
   return stored;
 }
 
-RowIndex::RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows) {
+RowIndex::RowIndex(const trace::Trace& trace, std::vector<StatsRow>& rows) : captured(trace) {
   // Rows of one name but different categories are few, so they form a list. Both count from 1.
   IdVector<trace::NameId, uint32_t> first_of_name(trace.names.size());
   std::vector<uint32_t> next_of_row;

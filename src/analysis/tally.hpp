@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include "analysis/captured_work.hpp"
 #include "analysis/scope.hpp"
 #include "analysis/stats.hpp"
 #include "trace/block_reader.hpp"
@@ -19,12 +20,14 @@ struct RowIndex {
 
   IdVector<trace::LabelId, uint32_t> row_of;
   mutable std::vector<std::atomic<uint32_t>> exact_values;  // by row
+  CapturedRanges captured;
 };
 
 // What one worker has seen.
 class Tally {
  public:
-  explicit Tally(const RowIndex& index) : index_(&index), entry_of_label_(index.row_of.size()) {}
+  explicit Tally(const RowIndex& index)
+      : captured(index.captured), index_(&index), entry_of_label_(index.row_of.size()) {}
 
   Totals& totals(trace::LabelId label) { return entry(label).totals; }
 
@@ -48,6 +51,7 @@ class Tally {
   SplitRanges split;
 
   LaunchCheck launches;
+  CapturedRanges captured;
 
   // Where the folds stood at an edge.
   std::vector<trace::FoldedLane> stopped_lanes;

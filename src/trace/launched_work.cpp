@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/captured_path.hpp"
+
 namespace weft::trace {
 namespace {
 
@@ -20,6 +22,14 @@ std::optional<uint64_t> link_of(const Trace& trace, LabelId label, std::span<con
     if (trace.keys[trace.schema(label).keys[i]].type == type) return values[i];
   }
   return std::nullopt;
+}
+
+std::string_view captured_in(const Trace& trace, const Batch& batch, size_t row) {
+  const std::span<const uint64_t> values = batch.values_of(row);
+  if (values.empty()) return {};
+  const Key& last = trace.keys[trace.schema(batch.labels[row]).keys[values.size() - 1]];
+  const bool is_path = last.type == ValueType::kText && last.name == kCapturedInKey;
+  return is_path ? batch.text_of(values.back()) : std::string_view();
 }
 
 LaunchedWork::LaunchedWork(const Trace& trace, ProcessId process)
@@ -69,7 +79,10 @@ void LaunchedWork::load(const Pending& pending) {
     const LabelId label = batch_.labels[row];
     if (const auto call = link_of(trace, label, batch_.values_of(row), ValueType::kLinkIn)) {
       const SpanId id = span_id(pending.track, pending.block, row);
-      entries_.push_back({*call, {id, label, block.file, batch_.times[row], batch_.ends[row]}});
+      std::string_view path = captured_in(trace, batch_, row);
+      if (!path.empty()) path = *paths_.emplace(path).first;
+      entries_.push_back(
+          {*call, {id, label, block.file, batch_.times[row], batch_.ends[row], path}});
     }
   }
   const auto added = std::ranges::subrange(entries_.begin() + kept, entries_.end());

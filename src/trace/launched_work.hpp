@@ -2,6 +2,8 @@
 
 #include <optional>
 #include <span>
+#include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "trace/event_stream.hpp"
@@ -12,12 +14,16 @@ namespace weft::trace {
 std::optional<uint64_t> link_of(const Trace& trace, LabelId label, std::span<const uint64_t> values,
                                 ValueType type);
 
+// The ranges that a row's work was captured in, as base/captured_path.hpp has them, or nothing.
+std::string_view captured_in(const Trace& trace, const Batch& batch, size_t row);
+
 struct Operation {
   SpanId id;
   LabelId label;
   FileId file;
   Nanos start;
   Nanos end;
+  std::string_view captured_in;
 };
 
 // Finds the device work that each call of one process launched. Ask for the calls in order of
@@ -52,6 +58,7 @@ class LaunchedWork {
   std::vector<Entry> entries_;  // by call
   size_t hint_ = 0;             // Where the last call's entries ended.
   std::vector<Operation> taken_;
+  std::unordered_set<std::string> paths_;
 };
 
 }  // namespace weft::trace
