@@ -76,8 +76,11 @@ void SwitchFollower::catch_up() {
 
 void SwitchFollower::stop() {
   if (owner_ != getpid()) return;
-  const std::scoped_lock lock(mutex_);
   is_stopped_ = true;
+  for (int waited = 0; waited < kMillisForTheThread; ++waited) {
+    if (std::unique_lock(mutex_, std::try_to_lock)) return;
+    usleep(1000);
+  }
 }
 
 void SwitchFollower::run() {
