@@ -27,7 +27,7 @@ TEST(Verdicts, EachCallKeepsItsOwnWhateverTheOrder) {
     for (const uint64_t link : links) {
       if (random() % 3 == 0) kept = random() % 3;
       verdicts.note(link, model[link] = kept);
-      if (random() % 10 == 0) ASSERT_TRUE(verdicts.close());
+      ASSERT_TRUE(random() % 10 != 0 || verdicts.close());
     }
     Verdicts::Run run;
     for (const auto& [link, wanted] : model) {

@@ -45,11 +45,15 @@ class DeliveryCheck {
     returns->insert(returns->end(), operations, weft::wire::read_clock(CLOCK_MONOTONIC));
   }
 
-  // With 0, waits for the present to be passed.
-  static void await_all_but(size_t operations) {
-    const uint64_t wanted = operations == 0 ? weft::wire::read_clock(CLOCK_MONOTONIC)
-                                            : returns->at(returns->size() - 1 - operations);
-    await([&] { return announced >= wanted; });
+  // Waits until the present has been passed. Meanwhile it keeps up a load that fills no buffer.
+  template <class Load>
+  static void await_present(Load load) {
+    const uint64_t present = weft::wire::read_clock(CLOCK_MONOTONIC);
+    for (int round = 0; round < 150 && announced < present; ++round) {
+      load();
+      usleep(5000);
+    }
+    await([&] { return announced >= present; });
   }
 
  private:

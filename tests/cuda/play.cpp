@@ -151,7 +151,7 @@ void take_step(const char* text) {
   if (verb == "pop") nvtxRangePop();
   if (verb == "observe") DeliveryCheck::start();
   if (verb == "returned") DeliveryCheck::note_returned(std::stoul(object));
-  if (verb == "await-delivery") DeliveryCheck::await_all_but(std::stoul(object));
+  if (verb == "await-delivery") DeliveryCheck::await_present([&] { take_step(object.c_str()); });
   if (verb == "guest") Guest::profile();
   if (verb == "rival") take_cupti_directly();
   if (verb == "sleep") usleep(object.empty() ? 500'000 : 1000 * std::stoul(object));

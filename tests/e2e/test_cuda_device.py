@@ -1,4 +1,4 @@
-"""The CUDA adapter on a real GPU. test_cuda_replay.py covers what can be checked without one."""
+"""The CUDA adapter on a real GPU. The other test_cuda files check what they can without one."""
 
 import json
 import resource
@@ -31,6 +31,11 @@ def python():
 @pytest.fixture
 def device_work(build):
     return build("device_work.cu", "-arch=native")
+
+
+@pytest.fixture
+def switching(build):
+    return build("device_switching.cu", "-arch=native", "-L/usr/local/cuda/lib64/stubs", "-lcuda")
 
 
 def count(trace, part, category="kernel"):
@@ -152,3 +157,82 @@ def test_torch_profiler_and_weft_both_see_all(weft, python, order, rounds, teard
         )
         assert seen["kernel_us"] == pytest.approx(wanted["kernel_us"], rel=0.25)
         assert 0 < seen["least_delay_us"] < 5000
+
+
+@pytest.mark.parametrize(
+    ("how", "flags"),
+    [
+        ("weft", "--paused"),
+        ("thread", "--paused"),
+        ("runtime", "--paused"),
+        ("runtime", "--paused --api none"),
+        ("runtime", "--paused --api all"),
+        ("runtime", ""),
+        ("driver", "--paused"),
+        ("range", "--capture-range round"),
+    ],
+)
+def test_20_rounds_hold_50_kernels_each(weft, switching, how, flags):
+    trace = weft.record(switching, "rounds", how, flags=["-q", *flags.split()])
+    assert (count(trace, "kept"), count(trace, "dropped"), trace.problems()) == (1000, 0, {})
+    assert count(trace, "cudaLaunchKernel", "cuda") == (0 if "none" in flags else 1000)
+
+
+def test_switching_under_threads_that_launch(weft, switching):
+    trace = weft.record(switching, "storm", flags=["-q", "--paused"])
+    assert 0 < count(trace, "kept") == count(trace, "cudaLaunchKernel", "cuda") < 90_000
+    assert (count(trace, "dropped"), trace.problems()) == (0, {})
+
+
+def test_windows_of_10_ms_keep_their_edges(weft, switching):
+    trace = weft.record(switching, "steady", 21, flags=["-q", "--window", "90ms:10ms:0"])
+    assert (count(trace, "kept"), trace.problems()) == (count(trace, "LaunchKernel", "cuda"), {})
+    counts = trace.counts()
+    # The first may have opened while CUDA was starting.
+    sizes = [counts[f"window {number}"] for number in range(1, 21)]
+    assert count(trace, "kept") == pytest.approx(count(trace, "window", "user"), abs=10)
+    print("launches in each window:", sizes)
+    assert sizes == 20 * [pytest.approx(100, abs=20)]
+
+
+@pytest.mark.parametrize("flags", ["--paused", ""])
+def test_replayed_work_counts_toward_the_ranges_of_its_capture(weft, switching, flags):
+    trace = weft.record(switching, "graphs", flags=["-q", *flags.split()])
+    totals, launched = trace.by_name("total_ns"), trace.by_name("launched_ns")
+    assert (count(trace, "first"), count(trace, "second"), trace.problems()) == (7, 7, {})
+    assert launched["memory"] == totals["memset"] + totals["copy DtoD"]
+    # An update tells of the nodes that it changes, and the others stay as they were captured.
+    ranges = [launched[name] for name in ("plain", "child", "old", "new")]
+    assert sum(ranges) == launched["memory"] + totals["first()"]
+
+
+def test_whole_graphs_that_were_built_during_a_pause(weft, switching):
+    trace = weft.record(switching, "graphs", flags=["-q", "--paused", "--graphs", "whole"])
+    assert (count(trace, "graph", "graph"), count(trace, "first"), trace.problems()) == (7, 0, {})
+
+
+def test_pytorch_resumes_and_pauses(weft, python):
+    trace = weft.record(python, TORCH_JOBS, "switched", flags=["-q", "--paused"])
+    assert (count(trace, "erfinv"), count(trace, "step", "user")) == (STEPS, STEPS)
+    assert trace.problems() == {}
+
+
+@pytest.mark.parametrize("flags", ["--paused", ""])
+def test_pytorch_graphs_count_toward_their_operators_once(weft, python, flags):
+    trace = weft.record(python, TORCH_JOBS, "graphed", flags=["-q", *flags.split()])
+    launched = trace.by_name("launched_ns")
+    assert trace.problems() == {}
+    assert launched["model"] == launched["cudaGraphLaunch"]
+    assert 0 < launched["aten::erfinv"] < launched["model"]
+    assert 0 < launched["ErfinvBackward0"] < launched["model"]
+    if flags:  # The backward pass runs it too.
+        (kernel,) = (row for row in trace.stats() if "erfinv_kernel" in row["name"])
+        assert (kernel["count"], kernel["total_ns"]) == (2 * STEPS, launched["aten::erfinv"])
+
+
+def test_torch_profiler_sees_all_while_weft_is_paused(weft, python):
+    trace = weft.record(python, TORCH_JOBS, "profiled", "later", flags=["-q", "--paused"])
+    assert [(x["kernels"], x["linked"]) for x in json.loads(trace.run.stdout)] == 2 * [
+        (STEPS, STEPS)
+    ]
+    assert (count(trace, ""), trace.problems()) == (0, {})

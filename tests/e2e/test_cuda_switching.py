@@ -155,7 +155,128 @@ def test_a_guest_is_served_during_a_pause(play, flags):
 
 def test_tools_hear_how_far_work_has_been_delivered(play):
     """Also while the latest work is unfinished, so that CUPTI keeps the buffer, and when paused."""
-    program = ["observe", "start", "lag=5", "3*play=busy", "play", "returned=12"]
-    program += ["1500*play=launch", "await-delivery=750", "lag=0", "pause", "await-delivery=0"]
-    busy = steps("10*play=launch", "sleep=45", "10*play=launch", "await-delivery=10")
-    assert play(*program, busy=busy).problems() == {}
+    program = "observe start lag=5 3*await-delivery=play=launch play returned=12 1500*play=launch"
+    program += " await-delivery=play=launch lag=0 pause await-rest await-delivery"
+    assert play(*program.split()).problems() == {}
+
+
+def node_id(graph, index):
+    return graph << 32 | index
+
+
+def created(graph, index, original=None):
+    """A node's handle is the id that it has at first."""
+    node = node_id(graph, index)
+    clones = [f"resource {CLONED} {node} {node_id(original, index)}"] if original else []
+    return [f"node {node} {node}", f"resource {CREATED} {node} 0", *clones]
+
+
+def destroyed(graph, *indexes):
+    return [f"resource {DESTROYED} {node_id(graph, index)} 0" for index in indexes]
+
+
+def captured(graph, *inside):
+    begin = call("StreamBeginCapture", number=1)
+    return [*begin, *inside, *call("StreamEndCapture", number=3)]
+
+
+def kernel_node(graph, index):
+    return call("LaunchKernel", *created(graph, index), number=2)
+
+
+def replay(graph, first=0):
+    kinds = [KERNEL_RECORD, MEMSET_RECORD, COPY_RECORD, KERNEL_RECORD]
+    records = [record(kind, node_id(graph, first + at)) for at, kind in enumerate(kinds)]
+    return [*call("GraphLaunch"), *records]
+
+
+CAPTURE = captured(
+    1,
+    "step push=decode",
+    *steps("push=aten::mm, seq = 3, op_id = 7"),
+    *kernel_node(1, 0),
+    *steps("pop", "push=a > b"),
+    *created(1, 1),
+    "step push=decode",
+    *created(1, 2),
+    *steps("3*pop"),
+    *kernel_node(1, 3),
+)
+CLONES = [line for index in range(4) for line in created(2, index, original=1)]
+# The driver replaces the copy, and swaps their ids once the original is gone.
+REPLACED = [*created(2, 4), *destroyed(2, 2), f"node {node_id(2, 4)} {node_id(2, 2)}"]
+BUILD = [*CAPTURE, *call("GraphInstantiate", *CLONES, *REPLACED, number=4)]
+BUILD += destroyed(1, 0, 1, 2, 3)
+NEW = 100 * "new "
+PATHS = {
+    (RELAX, "decode > aten::mm"),
+    ("memset", r"decode > a \> b"),
+    ("copy HtoD pinned", r"decode > a \> b > decode"),
+}
+
+
+def assert_launched_by_capture(trace):
+    totals, launched = trace.by_name("total_ns"), trace.by_name("launched_ns")
+    transfers = totals["memset"] + totals["copy HtoD pinned"]
+    assert (launched["aten::mm"], launched["a > b"]) == (totals[RELAX] // 2, transfers)
+    return launched["decode"], totals[RELAX] // 2 + transfers
+
+
+@pytest.mark.parametrize("flags", ["", "--paused", "--paused --api none"])
+def test_replayed_work_counts_toward_the_ranges_of_its_capture(play, flags):
+    """The graph is destroyed long before the work's records come."""
+    program = "start play=build push=after pop resume lag=99 3*play=replay play=destroy"
+    parts = {"build": BUILD, "replay": replay(2), "destroy": destroyed(2, 0, 1, 4, 3)}
+    trace = play(*program.split(), "sleep=90", "lag=0", flags=flags, **parts)
+    counted, wanted = assert_launched_by_capture(trace)
+    assert (counted, work_of(trace)[RELAX], trace.problems()) == (wanted, 6, {})
+    after = {} if flags else {"after": 1}
+    assert counts_in(trace, "user") == {"decode": 2, "aten::mm": 1, "a > b": 1} | after
+
+
+def test_replayed_work_counts_once_inside_a_range_of_the_same_name(play):
+    program = "start play=build push=decode play=replay pop"
+    trace = play(*program.split(), build=BUILD, replay=replay(2))
+    counted, _ = assert_launched_by_capture(trace)
+    assert counted == trace.by_name("launched_ns")["cudaGraphLaunch"]
+
+
+def test_child_graphs_and_updates(play):
+    """Flattening renumbers nodes in silence, and an update tells of those that it changes."""
+    renumbered = [f"node {node_id(2, index)} {node_id(7, index + 1)}" for index in range(4)]
+    build = [*CAPTURE, *call("GraphInstantiate", *CLONES, *renumbered, number=4)]
+    update = captured(8, f"step push={NEW}", *kernel_node(8, 0), "step pop")
+    update += [f"resource {UPDATED} {node_id(8, 0)} {node_id(2, 3)}"]
+    program = "start play=build play=update play=replay"
+    trace = play(*program.split(), build=build, update=update, replay=replay(7, first=1))
+    launched, kernel = trace.by_name("launched_ns"), trace.by_name("total_ns")[RELAX] // 2
+    assert (launched[NEW], launched["aten::mm"]) == (kernel, kernel)
+
+
+def test_a_destroyed_graph_is_forgotten(play):
+    """Which shows when its ids turn up again."""
+    program = "observe start play=build play=destroy await-delivery play=replay"
+    parts = {"build": BUILD, "replay": replay(2), "destroy": destroyed(2, 0, 1, 4, 3)}
+    assert play(*program.split(), **parts).by_name("launched_ns").keys() == {"cudaGraphLaunch"}
+
+
+def test_another_thread_adds_to_a_capture_and_ends_it(play):
+    backward = ["step push=backward", *kernel_node(1, 0), "step pop", *call("StreamEndCapture")]
+    program = "start play=begin spawn=play=backward join push=after pop resume play=replay"
+    parts = {"begin": call("StreamBeginCapture"), "backward": backward, "replay": replay(1)}
+    trace = play(*program.split(), flags="--paused", **parts)
+    assert counts_in(trace, "user") == {"backward": 1}
+    assert trace.by_name("launched_ns")["backward"] == trace.by_name("total_ns")[RELAX] // 2
+
+
+def test_attribution_outlives_the_capture_in_a_flight_recorder(play):
+    parts = {"build": BUILD, "replay": replay(2), "serve": steps("play=replay", "sleep=20")}
+    trace = play("start", "play=build", "40*play=serve", flags="--keep 100ms", **parts)
+    counted, wanted = assert_launched_by_capture(trace)
+    assert (counted, work_of(trace)[RELAX], trace.problems()) == (wanted, 80, {})
+    captures, replays = trace.in_perfetto(
+        "select name from slice where name = 'decode'",
+        "select distinct name, string_value path from slice join args using (arg_set_id)"
+        " where key = 'debug.captured_in'",
+    )
+    assert (captures, {(row["name"], row["path"]) for row in replays}) == ([], PATHS)

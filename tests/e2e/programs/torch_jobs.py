@@ -55,6 +55,33 @@ def annotated():
         steps()
 
 
+def switched():
+    steps()
+    torch.cuda.profiler.start()
+    steps()
+    torch.cuda.profiler.stop()
+    steps()
+
+
+def graphed():
+    """Captures a forward and a backward pass before it resumes, and replays them after."""
+    values = torch.rand(64, 64, device="cuda", requires_grad=True)
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    with torch.cuda.stream(side):
+        values.erfinv().sum().backward()
+    torch.cuda.synchronize()
+    values.grad = None
+    with torch.autograd.profiler.emit_nvtx(), torch.cuda.graph(graph):
+        with torch.cuda.nvtx.range("model"):
+            loss = values.erfinv().sum()
+        loss.backward()
+    torch.cuda.profiler.start()
+    for _ in range(STEPS):
+        with torch.cuda.nvtx.range("model"):
+            graph.replay()
+    torch.cuda.synchronize()
+
+
 def profiled():
     """Prints what torch.profiler saw in two profiles, with unprofiled steps around them."""
     profiles = []
