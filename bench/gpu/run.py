@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import accuracy, build, footprint, overhead
+from harness import accuracy, build, footprint, overhead, paused
 from harness.commands import Deadline
 from harness.cores import reserve_cores
 from harness.processes import adopt_orphans
@@ -31,8 +31,10 @@ PARTS: dict[str, tuple[Callable[[Session], None], int]] = {
     "footprint": (footprint.measure, 70),
     "launch": (overhead.measure_native, 70),
     "pytorch": (overhead.measure_pytorch, 170),
+    "paused-launch": (paused.measure_native, 100),
+    "paused-pytorch": (paused.measure_pytorch, 240),
 }
-PART_GROUPS = {"overhead": ["launch", "pytorch"]}
+PART_GROUPS = {"overhead": ["launch", "pytorch"], "paused": ["paused-launch", "paused-pytorch"]}
 PREPARE_SECONDS = 150
 
 
@@ -102,7 +104,7 @@ def make_session(arguments: argparse.Namespace, scratch: Path) -> Session:
 
 def prepare(session: Session, parts: list[str]) -> None:
     """Builds, and fills the compile caches so that every later process does the same work."""
-    needs_caches = "accuracy" in parts or "pytorch" in parts
+    needs_caches = bool({"accuracy", "pytorch", "paused-pytorch"} & set(parts))
     workers = session.start(["untraced"] if needs_caches else [], "compiled")
     with session.results.surviving_failure("build"):
         build.build_native(session.build_directory, session.deadline)

@@ -5,6 +5,7 @@ import statistics
 from harness.estimates import Estimate, TimeByTool, Timings
 from harness.rounds import time_tools
 from harness.session import PYTORCH_MODELS, Session
+from harness.tools import PAUSED
 
 # Noise can make the time added zero or less, which a ratio or a geometric mean can't take.
 LEAST_ADDED_FRACTION = 0.001
@@ -40,7 +41,9 @@ def print_times(session: Session, timings: Timings, task: str, unit: str) -> Non
 
 def measure_native(session: Session) -> None:
     results = session.results
-    timings = time_tools(session, list(session.tools), ("launch", "graph"))
+    timings = time_tools(
+        session, [name for name in session.tools if name != PAUSED], ("launch", "graph")
+    )
     print_times(session, timings, "launch", "us per kernel")
     print_times(session, timings, "graph", "us per node")
     for tool in ("floor", "selective", "weft"):
@@ -59,7 +62,7 @@ def measure_native(session: Session) -> None:
 
 def measure_pytorch(session: Session) -> None:
     results = session.results
-    tools = [name for name in session.tools if name != "weft-whole"]
+    tools = [name for name in session.tools if name not in ("weft-whole", PAUSED)]
     timings = time_tools(session, tools, PYTORCH_MODELS)
     for model in PYTORCH_MODELS:
         print_times(session, timings, model, "ms per step")

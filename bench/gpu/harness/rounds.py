@@ -18,15 +18,25 @@ Turns = dict[Worker, dict[str, list[float]]]
 
 def time_tools(session: Session, tool_names: list[str], tasks: tuple[str, ...]) -> Timings:
     """Milliseconds per step of each task under each tool."""
+    return time_workers(session, start_workers(session, tool_names, tasks), tasks)
+
+
+def start_workers(session: Session, tool_names: list[str], tasks: tuple[str, ...]) -> list[Worker]:
     workers = session.start(tool_names * session.processes_per_tool, *tasks)
     workers = session.in_parallel(workers, lambda w: [w.run(task, WARM_UP_STEPS) for task in tasks])
     if not workers:
         raise BenchError("no workload started")
     for worker in workers:
         worker.pin(session.timed_cpus)
+    return workers
+
+
+def time_workers(
+    session: Session, workers: list[Worker], tasks: tuple[str, ...], title: str = "step_ms"
+) -> Timings:
     turns = take_turns(session, workers, tasks)
     session.results.keep(
-        f"step_ms {' '.join(tasks)}", [{"tool": w.tool.name, **times} for w, times in turns.items()]
+        f"{title} {' '.join(tasks)}", [{"tool": w.tool.name, **times} for w, times in turns.items()]
     )
 
     processes: dict[str, list[TimeByTask]] = {}

@@ -9,6 +9,7 @@ NSYS_IN_NSIGHT_COMPUTE = (
     "opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys",
     "usr/local/cuda*/nsight-compute*/host/target-linux-x64/nsys",
 )
+PAUSED = "weft-paused"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def available_tools(floor_library: Path, weft: Path | None, nsys: Path | None) -
     tools += [floor_tool(floor_library, mode) for mode in ("floor", "selective")]
     if weft:
         tools += [weft_tool("weft", weft), weft_tool("weft-whole", weft, "--graphs", "whole")]
+        tools += [weft_tool(PAUSED, weft, "--paused")]
     if nsys:
         tools += [nsys_tool("nsys", nsys, "node"), nsys_tool("nsys-whole", nsys, "graph")]
     return {tool.name: tool for tool in tools}
