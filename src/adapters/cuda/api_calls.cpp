@@ -150,7 +150,7 @@ bool ApiCalls::any_is_submitting() const {
 
 void ApiCalls::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                            const CUpti_CallbackData& data) {
-  const Call* call = by_id_[domain - 1][id];
+  const Call* call = id < kMaxCallbackId ? by_id_[domain - 1][id] : nullptr;
   if (call == nullptr) return;
   if (call->is_control()) control(*call, data);
   data.callbackSite == CUPTI_API_ENTER ? enter(*call, data) : leave(*call, data);

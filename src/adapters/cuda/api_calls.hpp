@@ -47,11 +47,11 @@ class ApiCalls {
     bool per_thread_stream;
     bool has_error_code;
     Kept yields = kNothing;  // With all of these kept, a launch that has no work is a problem.
+    mutable std::atomic<uint32_t> kept_and_open = 0;
     probe::Label label;
     probe::Label without_work;
     probe::Label captured;  // Into a graph, so that it yields no work for now.
     probe::Label nested;    // Inside another call that has the same id, and owns the work.
-    mutable std::atomic<uint32_t> kept_and_open = 0;
 
     [[nodiscard]] bool is_control() const;
     [[nodiscard]] bool may_submit() const;
@@ -73,11 +73,11 @@ class ApiCalls {
   Graphs* graphs_;
   bool records_all_;
   probe::Lane lane_;
-  std::deque<Call> calls_;
-  std::array<std::array<const Call*, kMaxCallbackId>, 2> by_id_{};
   std::atomic<Kept> kept_ = kNothing;
   std::atomic<Scope> scope_ = Scope::kNone;
   bool has_leftovers_ = false;  // callbacks that are enabled beyond it
+  std::deque<Call> calls_;
+  std::array<std::array<const Call*, kMaxCallbackId>, 2> by_id_{};
 };
 
 }  // namespace weft::cuda

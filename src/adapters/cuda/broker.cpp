@@ -91,12 +91,10 @@ std::string Broker::start() {
 }
 
 void Broker::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  if (subscription_.wants(Client::kWeft, domain, id)) {
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      graphs_.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-    } else {
-      calls_.on_callback(domain, id, *static_cast<const CUpti_CallbackData*>(data));
-    }
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+    calls_.on_callback(domain, id, *static_cast<const CUpti_CallbackData*>(data));
+  } else if (subscription_.wants(Client::kWeft, domain, id)) {
+    graphs_.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
   }
   guest_.on_callback(domain, id, data);
 }

@@ -1,6 +1,7 @@
 #include "adapters/cuda/verdicts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::cuda {
 
@@ -11,7 +12,7 @@ void Verdicts::note(uint64_t link, Kept kept) {
 
 bool Verdicts::close() {
   const std::scoped_lock lock(mutex_);
-  if (kept_before(changes_.end()) == kNothing) return true;
+  if (last_ == kNothing) return true;
   if (highest_ == 0) return false;
   set(highest_ + 1, kNothing);
   return true;
@@ -35,6 +36,7 @@ Kept Verdicts::kept_before(const Position& position) {
 
 void Verdicts::set(uint64_t link, Kept kept) {
   highest_ = std::max(highest_, link);
+  if (link == highest_ && std::exchange(last_, kept) == kept) return;
   auto next = first_after(link);
   const Kept before = kept_before(next);
   if (before == kept) return;

@@ -15,7 +15,7 @@ class Verdicts {
   // Beyond this the oldest are forgotten, long after CUPTI was made to give up their records.
   static constexpr size_t kMaxChanges = 1U << 19;
 
-  explicit Verdicts(Kept first) : first_(first) {}
+  explicit Verdicts(Kept first) : last_(first), first_(first) {}
 
   // Calls of different threads may come out of order.
   void note(uint64_t link, Kept kept);
@@ -44,10 +44,12 @@ class Verdicts {
   Kept kept_before(const Position& position);
   void set(uint64_t link, Kept kept);
 
-  std::mutex mutex_;
+  // A launch finds the caches cold, and the usual one touches only these three.
+  alignas(64) std::mutex mutex_;
+  uint64_t highest_ = 0;
+  Kept last_;
   Kept first_;
   std::deque<Change> changes_;  // by link
-  uint64_t highest_ = 0;
 };
 
 }  // namespace weft::cuda
