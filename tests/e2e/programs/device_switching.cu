@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <weft/weft.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -76,7 +77,9 @@ void steady(int windows) {
   int closed = 0;
   for (auto next = std::chrono::steady_clock::now(); closed < windows;) {
     if (std::exchange(is_on, weft_is_recording() != 0) && !is_on) ++closed;
-    next += std::chrono::microseconds(100);
+    constexpr std::chrono::microseconds kPeriod(100);
+    // A stall is not made up for.
+    next = std::max(next + kPeriod, std::chrono::steady_clock::now());
     WEFT_BEGIN(("window " + std::to_string(closed)).c_str());
     kept<<<1, 1>>>(0);
     WEFT_END();
