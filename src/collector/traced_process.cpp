@@ -39,6 +39,7 @@ void TracedProcess::begin_image(const std::string& name, std::optional<uint32_t>
 
 void TracedProcess::checkpoint(Worker& worker) {
   const std::scoped_lock lock(mutex_);
+  ++checkpoints_;
   count_unmatched(named_.settle(worker.clocks->ticks(), started_, worker));
   count_unmatched(started_.checkpoint(worker));
 }
@@ -232,9 +233,14 @@ trace::Device& TracedProcess::device(uint64_t number) {
 
 void TracedProcess::retire_threads(const std::set<uint32_t>& running) {
   std::set<trace::ThreadId> known;
-  boost::unordered::erase_if(threads_, [&](const auto& entry) {
-    const auto& [tid, thread] = entry;
-    const bool has_ended = thread.serial != 0 && tid != own_pid_ && !running.contains(tid);
+  boost::unordered::erase_if(threads_, [&](auto& entry) {
+    auto& [tid, thread] = entry;
+    const bool is_silent = thread.serial != 0 && tid != own_pid_ && !running.contains(tid);
+    if (is_silent != thread.silent_since.has_value()) {
+      thread.silent_since = is_silent ? std::optional(checkpoints_) : std::nullopt;
+    }
+    // Until all has been drained once more, it may have a stream that has not been seen.
+    const bool has_ended = thread.silent_since.value_or(checkpoints_) < checkpoints_;
     if (!has_ended && thread.is_defined) known.insert(thread.thread.id);
     return has_ended;
   });

@@ -70,6 +70,7 @@ class TracedProcess {
     bool is_defined = false;
     bool keeps_name = false;
     SpanTrack* spans = nullptr;
+    std::optional<uint64_t> silent_since;  // The checkpoint after which it had no stream.
   };
   struct Queue {
     trace::Track track;
@@ -89,6 +90,7 @@ class TracedProcess {
   std::mutex mutex_;
   trace::Process process_;
   uint32_t own_pid_ = 0;
+  uint64_t checkpoints_ = 0;
   HashMap<uint32_t, KnownThread> threads_;  // by thread id
   std::vector<trace::ThreadId> unretired_threads_;
   std::vector<trace::TrackId> unretired_lanes_;
