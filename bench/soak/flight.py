@@ -43,8 +43,8 @@ def watch(rig: Rig, job: Job, requests: int) -> tuple[float, float]:
 def slowest_request_ms(rig: Rig, job: Job, requests: int, *, with_snapshot: bool) -> float:
     with ThreadPoolExecutor() as pool:
         serving = pool.submit(job.make_ranges, requests)
-        if with_snapshot:
-            rig.weft("ctl", rig.trace, "snapshot")
+        # Starting a command disturbs a small machine too, so both cases start one.
+        rig.weft("ctl", rig.trace, "snapshot" if with_snapshot else "status")
         return serving.result() * 1000
 
 

@@ -63,7 +63,8 @@ class DeviceFold {
       if ((traits & kTransfer) != 0) copying_.add(event->time, event->end);
       if ((traits & kCommunication) != 0) communicating_.add(event->time, event->end);
     }
-    if (edge != nullptr) add_to(totals_.paused_after, paused_between(totals_.last, trace::kTimeLimit));
+    if (edge != nullptr)
+      add_to(totals_.paused_after, paused_between(totals_.last, trace::kTimeLimit));
   }
 
   DeviceUse use_of(const trace::Device& device) {

@@ -131,23 +131,26 @@ void fold_spans(trace::BlockReader& reader, const Scope& scope, const Task& task
   }
 }
 
-void run(const Scope& scope, const Task& task, Progress* progress, Tally& tally) {
-  const bool links_launches = task.kind == Task::Kind::kProcess;
-  const bool reads_paths = task.kind == Task::Kind::kSpans && tally.captured.any();
-  trace::BlockReader reader(scope.trace(), trace::WithAttributes{links_launches || reads_paths},
-                            progress);
+// Making a reader costs more than reading a short-lived thread, so each worker keeps its own.
+struct Readers {
+  trace::BlockReader plain;
+  trace::BlockReader with_attributes;
+};
+
+void run(const Scope& scope, const Task& task, Readers& readers, Tally& tally) {
   switch (task.kind) {
     case Task::Kind::kLane:
-      fold_lane(reader, task.lanes[0], tally);
+      fold_lane(readers.plain, task.lanes[0], tally);
       break;
     case Task::Kind::kThread:
-      fold_thread(reader, task.lanes, tally);
+      fold_thread(readers.plain, task.lanes, tally);
       break;
     case Task::Kind::kProcess:
-      fold_process(reader, scope, task.process, task.lanes, tally);
+      fold_process(readers.with_attributes, scope, task.process, task.lanes, tally);
       break;
     case Task::Kind::kSpans:
-      fold_spans(reader, scope, task, tally);
+      fold_spans(tally.captured.any() ? readers.with_attributes : readers.plain, scope, task,
+                 tally);
   }
 }
 
@@ -155,8 +158,13 @@ void run(const Scope& scope, const Task& task, Progress* progress, Tally& tally)
 
 void fold_scope(Scope& scope, std::span<Tally> tallies, Progress* progress, Stats& into) {
   const std::vector<Task> tasks = Planner(scope, tallies.size()).plan();
+  std::vector<Readers> readers;
+  while (readers.size() < tallies.size()) {
+    readers.push_back({{scope.trace(), trace::WithAttributes::kNo, progress},
+                       {scope.trace(), trace::WithAttributes::kYes, progress}});
+  }
   parallel_for(tasks.size(), tallies.size(), [&](size_t task, size_t worker) {
-    run(scope, tasks[task], progress, tallies[worker]);
+    run(scope, tasks[task], readers[worker], tallies[worker]);
   });
   for (const trace::Run& run : scope.trace().runs) tallies[0].add_history(scope.trace(), run);
   Tally::merge(tallies, into);

@@ -92,7 +92,7 @@ size_t FlightRecorder::due_segments() const {
   uint64_t room = UINT64_MAX;
   if (keep_.bytes) {
     // The current segment has yet to grow, and the oldest takes a while to go.
-    room = *keep_.bytes - std::min(history_bytes_ + segment_bytes_, *keep_.bytes / 2);
+    room = *keep_.bytes - std::min(history_bytes_ + segment_bytes_, *keep_.bytes / 4 * 3);
     room -= std::min(room, std::max(writer_->extent().bytes, 2 * segment_bytes_));
   }
   const trace::Nanos oldest = keep_.time ? host_time() - keep_.time->count() : INT64_MIN;
@@ -107,16 +107,18 @@ size_t FlightRecorder::due_segments() const {
 
 void FlightRecorder::start_eviction(size_t due) {
   const uint64_t written = writer_->extent().written;
-  for (uint64_t definitions = 0; evicting_ < due && definitions < kMostDefinitionBytes;
-       ++evicting_) {
-    const Segment& segment = closed_[evicting_];
-    if (!segment.free_at || segment.free_at->appended > written) break;
-    definitions += segment.extent.new_definitions;
+  uint32_t last_needed = 0;
+  for (uint64_t definitions = 0; evicting_ < due; ++evicting_) {
+    const auto& [extent, end, free_at] = closed_[evicting_];
+    if (!free_at || free_at->appended > written) break;
+    // Those of one burst are all loaded for the first, so they had better go together.
+    if (definitions >= kMostDefinitionBytes && free_at->segment > last_needed) break;
+    definitions += extent.new_definitions;
+    last_needed = free_at->segment;
   }
   if (evicting_ == 0) return;
-  eviction_ = in_background([this, last = closed_[evicting_ - 1]] {
-    return trace::evict(writer_->stem(), writer_->recording_id(), last.extent.segment + 1,
-                        last.free_at.value_or(last.extent).segment, fold_);
+  eviction_ = in_background([=, this, first_kept = closed_[evicting_ - 1].extent.segment + 1] {
+    return trace::evict(writer_->stem(), writer_->recording_id(), first_kept, last_needed, fold_);
   });
 }
 

@@ -52,7 +52,7 @@ void Spool::collect_result() {
 }
 
 // A copy that has fallen behind leaves out segments. So new ones get their names only after the
-// history that stands for those.
+// history that stands for those. A reader that comes in between takes the drafts.
 void Spool::copy_what_is_new(uint32_t last_segment) {
   const trace::RecordingFiles files = trace::open_own_recording(local_stem_, last_segment);
   if (files.segments.empty()) {

@@ -25,11 +25,11 @@ Edge edge_before(const Trace& trace, uint32_t first_kept) {
     edge.threads.insert(file.threads.begin(), file.threads.end());
     edge.tracks.insert(file.tracks.begin(), file.tracks.end());
   }
-  for (const std::vector<Block>& blocks : trace.blocks) {
-    for (const Block& block : blocks) {
-      if (is_of_lane(block.header.kind) && !edge.keeps(trace, block.file)) {
-        edge.time = std::max(edge.time, block.last);
-      }
+  for (const Track& track : trace.tracks) {
+    // Work can be drained before its launch is, and must not go without that.
+    if (track.kind != TrackKind::kLane && !track.device) continue;
+    for (const Block& block : trace.blocks[track.id]) {
+      if (!edge.keeps(trace, block.file)) edge.time = std::max(edge.time, block.last);
     }
   }
   return edge;
@@ -121,8 +121,10 @@ void start_history(const std::filesystem::path& stem, uint64_t id, const Recordi
 
 uint64_t evict(const std::filesystem::path& stem, uint64_t id, uint32_t first_kept,
                uint32_t last_needed, const Fold& fold) {
-  RecordingFiles files = open_own_recording(stem, last_needed);
-  std::erase_if(files.segments, [&](const OpenFile& file) { return file.segment > last_needed; });
+  // If somebody has deleted the last that is needed, a later one says what goes on.
+  RecordingFiles files = open_own_recording(stem, last_needed + 16);
+  const auto last = std::ranges::lower_bound(files.segments, last_needed, {}, &OpenFile::segment);
+  if (last != files.segments.end()) files.segments.erase(last + 1, files.segments.end());
   if (!files.history || files.segments.empty() || files.segments.back().segment < first_kept) {
     throw Error("a file of '{}' was removed during the run", stem.parent_path().string());
   }

@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <charconv>
 #include <numeric>
-#include <thread>
 
 #include "base/error.hpp"
 #include "trace/format.hpp"
@@ -44,11 +44,34 @@ std::optional<OpenFile> open_if_there(const fs::path& path) {
   return file;
 }
 
-bool add_segment(RecordingFiles& files, const fs::path& stem, uint32_t segment) {
-  auto file = open_if_there(segment_path(stem, segment));
+bool add_segment(RecordingFiles& files, const fs::path& path, uint32_t segment) {
+  auto file = open_if_there(path);
   if (!file) return false;
   files.segments.emplace_back(std::move(*file)).segment = segment;
   return true;
+}
+
+void follow_segments(RecordingFiles& files, const fs::path& stem) {
+  uint32_t next = files.history ? files.history->segment : 0;
+  while (add_segment(files, segment_path(stem, next), next)) ++next;
+  if (!files.history || !files.segments.empty()) return;
+  // A spool's copy that has fallen behind gets its history when the segments are still drafts.
+  while (add_segment(files, draft_path(segment_path(stem, next)), next) ||
+         add_segment(files, segment_path(stem, next), next)) {
+    ++next;
+  }
+}
+
+// The newest first, or one that is being written could be missed and the next one found.
+void add_listed_segments(RecordingFiles& files, const fs::path& stem,
+                         std::span<const uint32_t> listed) {
+  const auto followed = std::ssize(files.segments);
+  uint64_t first = files.history ? files.history->segment : 0;
+  if (followed > 0) first = files.segments.back().segment + uint64_t{1};
+  for (auto segment = listed.rbegin(); segment != listed.rend() && *segment >= first; ++segment) {
+    add_segment(files, segment_path(stem, *segment), *segment);
+  }
+  std::reverse(files.segments.begin() + followed, files.segments.end());
 }
 
 bool was_replaced(const OpenFile& file) {
@@ -107,17 +130,9 @@ RecordingFiles open_recording(const fs::path& stem, std::span<const uint32_t> li
   // A segment is deleted only after the history has been replaced by one that stands for it.
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     files = {.history = open_if_there(history_path(stem))};
-    uint32_t next = files.history ? files.history->segment : 0;
-    while (add_segment(files, stem, next)) ++next;
-    if (!files.history || (!files.segments.empty() && !was_replaced(*files.history))) break;
-    // A spool's copy that has fallen behind gets its history an instant before its segments.
-    if (files.segments.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  const uint32_t first = files.history ? files.history->segment : 0;
-  for (const uint32_t segment : listed) {
-    if (files.segments.empty() ? segment >= first : segment > files.segments.back().segment) {
-      add_segment(files, stem, segment);
-    }
+    follow_segments(files, stem);
+    add_listed_segments(files, stem, listed);
+    if (!files.history || !was_replaced(*files.history)) break;
   }
   files.ending = open_if_there(ending_path(stem));
   return files;

@@ -5,6 +5,7 @@ import os
 import signal
 
 import pytest
+from support.fake_cuda import player, work_of
 from support.trace import FINISHED_SLICES, Trace
 from support.waiting import wait_until
 
@@ -63,6 +64,16 @@ def test_old_events_go_and_a_range_that_outlasts_them_stays_whole(weft, server):
     assert b"session" not in trace.export().read_bytes()
     (slices,) = trace.in_perfetto(f"select name, dur from {FINISHED_SLICES} where depth = 0")
     assert slices == [{"name": "serving", "dur": trace.by_name("total_ns")["serving"]}]
+
+
+def test_device_work_stays_linked_to_its_launches(weft):
+    play = player(weft, weft.folder)
+    once = work_of(play())
+    trace = play("start", "play", "sleep", "play", flags=("--keep", "10ms"))
+    assert trace.info()["evicted_events"] > 0
+    assert work_of(trace) == {name: 2 * count for name, count in once.items()}
+    assert trace.problems() == {}
+    assert trace.by_name("launched_ns")["play"] == sum(map(trace.by_name("total_ns").get, once))
 
 
 def test_trace_can_be_read_while_it_turns_over_and_after_a_kill(weft, server):

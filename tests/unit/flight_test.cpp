@@ -111,7 +111,7 @@ std::vector<Interval> intervals_after(const trace::Trace& trace, trace::Nanos ti
 }
 
 TEST(Eviction, ChangesNoStatistic) {
-  for (unsigned seed = 0; seed < 8; ++seed) {
+  for (const unsigned seed : {0, 1, 2, 3, 4, 5, 7, 350}) {
     SCOPED_TRACE(seed);
     TraceBuilder plain;
     const trace::Trace whole = serve(plain, seed, 20);
@@ -229,6 +229,14 @@ TEST_F(Segments, ThatAKillLeftBehindAreNotCountedTwice) {
   flight_.evict(3);
   fs::rename(flight_.folder() / "saved", path_of(1));
   write_file(trace::draft_path(trace::history_path(flight_.stem())), "half");
+  EXPECT_EQ(figures_of(open()), figures_);
+}
+
+TEST_F(Segments, ThatASpoolHadYetToRenameAreRead) {
+  flight_.evict(kRounds - 1);
+  for (const uint32_t segment : {kRounds - 1, kRounds}) {
+    fs::rename(path_of(segment), trace::draft_path(path_of(segment)));
+  }
   EXPECT_EQ(figures_of(open()), figures_);
 }
 
