@@ -50,8 +50,9 @@ Nanos LaunchLedger::add(const trace::Event& begin, trace::ThreadId thread, uint6
 }
 
 void LaunchLedger::note(const EndedRange& range) {
-  for (size_t index = entries_.size(); index-- > 0 && entries_[index].order >= range.order;) {
+  for (size_t index = entries_.size(); index-- > 0;) {
     Entry& entry = entries_[index];
+    if (entry.order < range.order) break;
     if (entry.thread != range.thread) continue;
     if (edge_ != nullptr && range.is_finished && entry.around.size() < kMostRangesAround) {
       entry.around.push_back(range.label);
