@@ -2,6 +2,7 @@
 # ./dev lint and ./dev format.
 
 selected_files=()
+whole_tree=
 failed_checks=()
 linters_environment=()
 
@@ -16,6 +17,7 @@ select_files() {
   done
   (($# == 0)) || return 0
 
+  whole_tree=yes
   need git has_command git
   install_needed
   git rev-parse --git-dir >/dev/null || die "outside a git checkout, name the files"
@@ -70,29 +72,31 @@ mypy_by_folder() {
 }
 
 tidy_one_file() {
-  local output
+  local database=$1 output
   # The checks walk library code too. Leaving out fmt's implementation, and templates that are never
   # instantiated, saves a third of the time.
   local less_to_read=(-UFMT_HEADER_ONLY -fdelayed-template-parsing
     -Wno-delayed-template-parsing-in-cxx20)
   # Held until the end, so that the findings of parallel runs do not interleave.
-  output=$(clang-tidy-19 -p build --quiet "${less_to_read[@]/#/--extra-arg=}" "$1" 2>&1) && return 0
+  output=$(clang-tidy-19 -p "$database" --quiet "${less_to_read[@]/#/--extra-arg=}" "$2" 2>&1) &&
+    return 0
   grep -vE '^[0-9]+ warnings? generated\.$' <<<"$output"
   return 1
 }
 
-# Headers are checked through the sources that include them.
+# Headers are checked through the sources that include them. Nearly all of the time goes into the
+# libraries' headers, so the whole tree is checked in CMake's unity batches, which read those once.
 clang_tidy() {
-  local file sources=()
-  for file in "$@"; do
-    if [[ $file == *.cpp ]] && grep -qF "\"$PWD/$file\"" build/compile_commands.json; then
-      sources+=("$file")
-    fi
-  done
+  local preset=release database=build file sources=()
+  if [[ -n $whole_tree ]]; then preset=lint database=build/lint; fi
+  configure "$preset" -DWEFT_TESTS=ON >/dev/null || return 1
+  while IFS= read -r file; do
+    if [[ -n $whole_tree || " $* " == *" ${file#"$PWD/"} "* ]]; then sources+=("$file"); fi
+  done < <(sed -n 's/^ *"file": "\(.*\.c\(pp\|xx\)\)",\?$/\1/p' "$database/compile_commands.json" | sort -u)
   ((${#sources[@]} > 0)) || return 0
   export -f tidy_one_file
-  # shellcheck disable=SC2016  # $1 is for the inner shell
-  printf '%s\0' "${sources[@]}" | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy_one_file "$1"' -
+  printf '%s\0' "${sources[@]}" |
+    xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy_one_file "$@"' - "$database"
 }
 
 lint_files() {
@@ -116,7 +120,6 @@ lint_files() {
   if ((${#javascript_files[@]} > 0)); then check eslint "${javascript_files[@]}"; fi
   if ((${#native_files[@]} > 0)); then
     check clang-format-19 --dry-run --Werror "${native_files[@]}"
-    configure release -DWEFT_TESTS=ON >/dev/null
     check clang_tidy "${native_files[@]}"
   fi
 

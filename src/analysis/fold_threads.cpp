@@ -8,7 +8,7 @@ namespace {
 
 using trace::Event;
 
-struct Frame {
+struct ThreadFrame {
   trace::LabelId label;
   Nanos start;
   uint64_t order;
@@ -25,7 +25,7 @@ Nanos difference(Nanos a, Nanos b) {
 class ThreadTime {
  public:
   size_t add_lane(trace::BlockReader& reader, const LanePart& part) {
-    std::vector<Frame>& stack = stacks_.emplace_back();
+    std::vector<ThreadFrame>& stack = stacks_.emplace_back();
     if (part.resumed != nullptr) {
       now_ = std::max(now_, part.resumed->counted_to);
       const auto open = trace::LaneReader(reader, part.stretch).initially_open();
@@ -38,22 +38,23 @@ class ThreadTime {
   }
 
   void for_each_frame(auto visit) {
-    for (std::vector<Frame>& stack : stacks_) {
-      for (Frame& frame : stack) visit(frame);
+    for (std::vector<ThreadFrame>& stack : stacks_) {
+      for (ThreadFrame& frame : stack) visit(frame);
     }
   }
 
   void begin(size_t lane, const Event& event, uint64_t order) {
     advance(event.time);
-    innermost_ = &stacks_[lane].emplace_back(Frame{event.label, event.time, order, launched_});
+    innermost_ =
+        &stacks_[lane].emplace_back(ThreadFrame{event.label, event.time, order, launched_});
   }
 
   // For all ranges that are open.
   void add_launched(Nanos time) { add_to(launched_, time); }
 
-  Frame end(size_t lane, const Event& event, bool failed, Tally& tally) {
+  ThreadFrame end(size_t lane, const Event& event, bool failed, Tally& tally) {
     advance(event.time);
-    const Frame frame = stacks_[lane].back();
+    const ThreadFrame frame = stacks_[lane].back();
     if (event.role == Role::kEnd) {
       Totals& totals =
           tally.add(frame.label, std::max<Nanos>(event.time - frame.start, 0), frame.self);
@@ -71,7 +72,7 @@ class ThreadTime {
 
   void find_innermost() {
     innermost_ = nullptr;
-    for (std::vector<Frame>& stack : stacks_) {
+    for (std::vector<ThreadFrame>& stack : stacks_) {
       if (!stack.empty() && (innermost_ == nullptr || stack.back().order > innermost_->order)) {
         innermost_ = &stack.back();
       }
@@ -84,7 +85,7 @@ class ThreadTime {
 
   [[nodiscard]] trace::FoldedLane stop(size_t lane, trace::FoldedLane folded) const {
     folded.counted_to = now_;
-    for (const Frame& frame : stacks_[lane]) {
+    for (const ThreadFrame& frame : stacks_[lane]) {
       folded.open.push_back({frame.self, difference(launched_, frame.launched_before)});
     }
     return folded;
@@ -97,8 +98,8 @@ class ThreadTime {
     now_ = time;
   }
 
-  std::vector<std::vector<Frame>> stacks_;
-  Frame* innermost_ = nullptr;
+  std::vector<std::vector<ThreadFrame>> stacks_;
+  ThreadFrame* innermost_ = nullptr;
   Nanos now_ = -trace::kTimeLimit;
   Nanos launched_ = 0;
 };
@@ -120,11 +121,12 @@ class ThreadsFold {
     for (const trace::OpenLaunch* launch : scope.open_launches(process)) {
       // A call that has not ended is the last range to have begun by its time.
       const uint64_t begun =
-          std::ranges::upper_bound(resumed_, launch->time, {}, &Frame::start) - resumed_.begin();
+          std::ranges::upper_bound(resumed_, launch->time, {}, &ThreadFrame::start) -
+          resumed_.begin();
       const uint64_t order = (2 * begun) + (launch->has_ended ? 1 : 0);
       const Nanos time = ledger_->resume(*launch, order);
       if (time == 0 || !launch->thread) continue;
-      threads_[*launch->thread].for_each_frame([&](Frame& frame) {
+      threads_[*launch->thread].for_each_frame([&](ThreadFrame& frame) {
         if (frame.order > order) return;
         frame.launched_before = difference(frame.launched_before, time);
         leave_out_captured(frame);
@@ -155,16 +157,16 @@ class ThreadsFold {
   // They get even orders, which leaves the odd ones for the calls that were made in between.
   void order_resumed_frames() {
     for (auto& [id, thread] : threads_) {
-      thread.for_each_frame([&](Frame& frame) { resumed_.push_back(&frame); });
+      thread.for_each_frame([&](ThreadFrame& frame) { resumed_.push_back(&frame); });
     }
-    std::ranges::stable_sort(resumed_, {}, &Frame::start);
-    for (Frame* frame : resumed_) frame->order = begun_ += 2;
+    std::ranges::stable_sort(resumed_, {}, &ThreadFrame::start);
+    for (ThreadFrame* frame : resumed_) frame->order = begun_ += 2;
     ++begun_;
     for (auto& [id, thread] : threads_) thread.find_innermost();
   }
 
   // Work that was captured in a range of the same name as one around its launch counts once.
-  void leave_out_captured(Frame& frame) {
+  void leave_out_captured(ThreadFrame& frame) {
     add_to(frame.launched_before, ledger_->captured_in(frame.label));
   }
 
@@ -177,10 +179,10 @@ class ThreadsFold {
       if (!ledger_) return;
       thread->add_launched(ledger_->add(event, id, begun_));
       if (ledger_->found_replayed_work())
-        thread->for_each_frame([&](Frame& frame) { leave_out_captured(frame); });
+        thread->for_each_frame([&](ThreadFrame& frame) { leave_out_captured(frame); });
     } else {
       const bool failed = (reader_.trace().schema(event.label).traits & kFailed) != 0;
-      const Frame frame = thread->end(lane, event, failed, tally_);
+      const ThreadFrame frame = thread->end(lane, event, failed, tally_);
       if (!ledger_) return;
       ledger_->note(
           {id, frame.order, frame.label, event.role == Role::kEnd, failed, thread->innermost()});
@@ -192,7 +194,7 @@ class ThreadsFold {
   Tally& tally_;
   std::map<trace::ThreadId, ThreadTime> threads_;
   HashMap<trace::TrackId, Place> places_;
-  std::vector<Frame*> resumed_;  // By start. Valid until the first event.
+  std::vector<ThreadFrame*> resumed_;  // By start. Valid until the first event.
   uint64_t begun_ = 0;
   std::optional<LaunchLedger> ledger_;
 };

@@ -12,7 +12,7 @@ namespace weft::collector {
 namespace {
 
 // A flood of callers must not keep the collector from draining.
-constexpr int kMaxAcceptsAtOnce = 16;
+constexpr int kMaxOrdersAtOnce = 16;
 // A snapshot may have to be copied.
 constexpr timeval kPatience{.tv_sec = 10};
 constexpr timeval kPatienceForSnapshots{.tv_sec = 600};
@@ -79,7 +79,7 @@ void ControlSocket::add_descriptors(std::vector<pollfd>& descriptors) const {
 }
 
 void ControlSocket::serve(const std::function<void(Order, Reply)>& obey) {
-  for (int accepted = 0; accepted < kMaxAcceptsAtOnce; ++accepted) {
+  for (int accepted = 0; accepted < kMaxOrdersAtOnce; ++accepted) {
     Fd connection(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!connection) break;
     if (may_give_orders(connection)) silent_.push_back(std::make_shared<Fd>(std::move(connection)));

@@ -23,7 +23,7 @@ constexpr size_t kSettings = 2 + std::tuple_size_v<wire::LoaderSettings>;
 std::array<char, 64> endpoint_text;
 std::array<char, PATH_MAX> cupti_path;
 std::array<char, PATH_MAX> probe_path;
-constinit std::array<Setting, kSettings> settings;
+constinit std::array<Setting, kSettings> weft_variables;
 
 std::string_view keep(const char* text, std::span<char> copy) {
   if (text == nullptr || std::strlen(text) >= copy.size()) return "";
@@ -91,11 +91,12 @@ class Copy {
 
 void remember_environment(const char* endpoint) {
   Dl_info library{};
-  dladdr(&settings, &library);
+  dladdr(&weft_variables, &library);
   const std::string_view path = keep(library.dli_fname, probe_path);
-  settings[0] = {wire::kEndpointVariable, "", keep(endpoint, endpoint_text)};
-  settings[1] = {wire::kCuptiVariable, "", keep(getenv(wire::kCuptiVariable), cupti_path)};
-  std::ranges::copy(wire::loader_settings(wire::first(path, path.rfind('/') + 1)), &settings[2]);
+  weft_variables[0] = {wire::kEndpointVariable, "", keep(endpoint, endpoint_text)};
+  weft_variables[1] = {wire::kCuptiVariable, "", keep(getenv(wire::kCuptiVariable), cupti_path)};
+  std::ranges::copy(wire::loader_settings(wire::first(path, path.rfind('/') + 1)),
+                    &weft_variables[2]);
 }
 
 // access() asks as the real user and without capabilities, much as the new program will.
@@ -110,7 +111,7 @@ bool ChildEnvironment::names_another_collector() const {
 
 size_t ChildEnvironment::bytes_needed() const {
   size_t bytes = (given_.size() + kSettings + 1) * sizeof(char*);
-  for (const Setting& setting : settings) {
+  for (const Setting& setting : weft_variables) {
     const char* value = value_in(given_, setting.variable);
     bytes += std::strlen(setting.variable) + setting.folder.size() + setting.item.size() +
              sizeof "=:" + (value != nullptr ? std::strlen(value) : 0);
@@ -121,7 +122,7 @@ size_t ChildEnvironment::bytes_needed() const {
 char* const* ChildEnvironment::with_weft(void* memory) const {
   Copy copy(given_, memory);
   bool has_changed = false;
-  for (const Setting& setting : settings) {
+  for (const Setting& setting : weft_variables) {
     const char* value = value_in(given_, setting.variable);
     if (!is_missing(setting, value)) continue;
     has_changed = true;
@@ -147,7 +148,7 @@ void restore_own_environment() {
   if (own.names_another_collector()) return;
   char* const* restored = own.with_weft(alloca(own.bytes_needed()));
   if (restored == environ) return;
-  for (const Setting& setting : settings) {
+  for (const Setting& setting : weft_variables) {
     if (!is_missing(setting, getenv(setting.variable))) continue;
     setenv(setting.variable, value_in(entries_of(restored), setting.variable), 1);
   }
