@@ -43,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--weft", type=Path, help="default: build/bin/weft")
     add("--nsys", type=Path, help="default: on the PATH, or in Nsight Compute's install")
+    add("--baseline", type=Path, help="another build's weft, to time in the same rounds")
     add("--only", action="append", choices=[*PARTS, *PART_GROUPS], help="repeatable")
     add("--json", type=Path, metavar="FILE", help="also write figures and raw times here")
     add("--keep", type=Path, metavar="DIR", help="keep traces and logs in a new folder in DIR")
@@ -92,7 +93,7 @@ def make_session(arguments: argparse.Namespace, scratch: Path) -> Session:
     return Session(
         weft=weft,
         nsys=nsys,
-        tools=available_tools(binaries / build.FLOOR_TOOL, weft, nsys),
+        tools=available_tools(binaries / build.FLOOR_TOOL, weft, nsys, arguments.baseline),
         build_directory=binaries,
         scratch=scratch,
         timed_cpus=reserve_cores(),

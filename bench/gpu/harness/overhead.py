@@ -39,6 +39,12 @@ def print_times(session: Session, timings: Timings, task: str, unit: str) -> Non
             session.results.figure(f"{task}, {unit}: {tool}", time_under(tool))
 
 
+def compare_with_baseline(session: Session, timings: Timings, *tasks: str) -> None:
+    if timings.has("weft", "baseline"):
+        ratio = time_ratio(timings, "weft", "baseline", *tasks)
+        session.results.figure(f"{', '.join(tasks)}, time: weft / baseline", ratio)
+
+
 def measure_native(session: Session) -> None:
     results = session.results
     timings = time_tools(
@@ -46,6 +52,8 @@ def measure_native(session: Session) -> None:
     )
     print_times(session, timings, "launch", "us per kernel")
     print_times(session, timings, "graph", "us per node")
+    compare_with_baseline(session, timings, "launch")
+    compare_with_baseline(session, timings, "graph")
     for tool in ("floor", "selective", "weft"):
         if timings.has("untraced", tool, "nsys"):
             name = f"launch, time added: {tool} / nsys"
@@ -69,6 +77,8 @@ def measure_pytorch(session: Session) -> None:
         if timings.has("untraced", "weft", "nsys"):
             ratio = added_ratio(timings, "weft", "nsys", model)
             results.figure(f"{model}, time added: weft / nsys", ratio)
+
+    compare_with_baseline(session, timings, *PYTORCH_MODELS)
 
     # The target holds against nsys at Weft's detail, and at its own default of whole graphs.
     for peer in ("nsys", "nsys-whole"):

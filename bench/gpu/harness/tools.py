@@ -46,13 +46,17 @@ def nsys_tool(name: str, nsys: Path, graph_detail: str) -> Tool:
     )
 
 
-def available_tools(floor_library: Path, weft: Path | None, nsys: Path | None) -> dict[str, Tool]:
+def available_tools(
+    floor_library: Path, weft: Path | None, nsys: Path | None, baseline: Path | None
+) -> dict[str, Tool]:
     """The tools by name. Those ending in "-whole" record a graph as one operation."""
     tools = [Tool("untraced", lambda _: [])]
     tools += [floor_tool(floor_library, mode) for mode in ("floor", "selective")]
     if weft:
         tools += [weft_tool("weft", weft), weft_tool("weft-whole", weft, "--graphs", "whole")]
         tools += [weft_tool(PAUSED, weft, "--paused")]
+    if baseline:
+        tools += [weft_tool("baseline", baseline.resolve())]
     if nsys:
         tools += [nsys_tool("nsys", nsys, "node"), nsys_tool("nsys-whole", nsys, "graph")]
     return {tool.name: tool for tool in tools}
