@@ -26,6 +26,7 @@ need_for_build() {
   need libtomlplusplus-dev has_header toml++/toml.h
   need libzstd-dev has_header zstd.h
   need libxxhash-dev has_header xxhash.h
+  need opencl-c-headers has_header CL/cl_layer.h
   need libprotozero-dev has_header protozero/pbf_writer.hpp
   need python3-dev has_python_headers
   need "$(boost_package)" has_header boost/unordered/unordered_flat_map.hpp
@@ -34,6 +35,19 @@ need_for_build() {
 need_for_unit_tests() {
   need libgtest-dev has_header gtest/gtest.h
   need libgmock-dev has_header gmock/gmock.h
+}
+
+need_for_opencl_tests() {
+  need ocl-icd-opencl-dev has_library libOpenCL.so' '
+  need pocl-opencl-icd test -f /etc/OpenCL/vendors/pocl.icd
+  need clpeak has_command clpeak
+  need libclblast-dev has_header clblast_c.h
+}
+
+# 3.4 GB. The compiler is under Intel's own licence.
+provide_sycl() {
+  install_from_conda_forge sycl dpcpp_linux-64=2025.3.2 intel-sycl-rt=2025.3.2 \
+    intel-opencl-rt=2025.3.2
 }
 
 need_cpu_peers() {

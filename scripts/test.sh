@@ -40,7 +40,7 @@ suite_unprivileged() (
   for folder in "${folders[@]}"; do
     if "${as_nobody[@]}" test -x "$folder"; then searchable+=:$folder; fi
   done
-  HOME=$copy USER=nobody LOGNAME=nobody TMPDIR=$copy/tmp \
+  HOME=$copy USER=nobody LOGNAME=nobody TMPDIR=$copy/tmp PYTEST_ADDOPTS="-m 'not large_runtime'" \
     end_to_end "${as_nobody[@]}" env "PATH=${searchable#:}"
 )
 
@@ -48,7 +48,8 @@ suite_sanitized() {
   build_instrumented address weft weft-tests || return 1
   local status=0
   build/address/tests/unit/weft-tests --gtest_brief=1 || status=1
-  WEFT_BIN=build/address/bin/weft PYTEST_ADDOPTS="-m 'not unsanitized'" end_to_end || status=1
+  WEFT_BIN=build/address/bin/weft PYTEST_ADDOPTS="-m 'not (unsanitized or large_runtime)'" \
+    end_to_end || status=1
   return "$status"
 }
 
@@ -63,6 +64,8 @@ prepare_for_all_tests() {
   need clang has_command clang++
   need nodejs has_command node
   need_for_instrumented_builds
+  need_for_opencl_tests
+  provide_sycl || die "Intel's SYCL and OpenCL runtimes are required with --all"
   install_from_conda_forge perfetto --no-deps viztracer=0.17.1 ||
     die "Perfetto's parser is required with --all"
   export WEFT_TEST_ALL=1

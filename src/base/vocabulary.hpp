@@ -47,6 +47,9 @@ enum class ValueType : uint8_t {
 };
 inline constexpr ValueType kLastValueType = ValueType::kGlobalFlowIn;
 
+// A process has two series of ids for calls, which this bit tells apart. Each rises by itself.
+inline constexpr uint64_t kSecondLinkSeries = uint64_t{1} << 47;
+
 // Analyses trust links, so only adapters make them.
 constexpr bool is_for_users(ValueType type) {
   return type <= kLastValueType && type != ValueType::kLinkOut && type != ValueType::kLinkIn;

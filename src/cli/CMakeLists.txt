@@ -11,5 +11,5 @@ target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 # Loading libstdc++ would take a third of the time that `weft run` adds to a program.
 target_link_options(weft PRIVATE -static-libstdc++ -static-libgcc -Wl,--as-needed)
 set_target_properties(weft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(weft weft-probe weft-cuda weft-tools)
+add_dependencies(weft weft-probe weft-cuda weft-opencl weft-tools)
 install(TARGETS weft)

@@ -59,7 +59,7 @@ void Clocks::update(bool is_last) {
   const trace::Ticks realtime = follow(realtime_).ticks;
   earliest_realtime_ = std::min(earliest_realtime_, realtime);
   latest_realtime_ = std::max(latest_realtime_, realtime);
-  follow(monotonic_);
+  latest_time_ = follow(monotonic_).time;
 
   ticks_ = wire::read_ticks(use_cycle_counter_);
   const Nanos now = host_time();
@@ -92,6 +92,10 @@ Anchor Clocks::follow(SystemClock& clock) {
 
 bool Clocks::is_possible(const wire::SpanPlace& span) const {
   if (span.start == 0 || span.end < span.start) return false;
+  if (span.clock == wire::Clock::kMonotonic) {
+    return host_time_of(span.start) + kSecond >= first_.time &&
+           host_time_of(span.end) <= latest_time_ + kSlack;
+  }
   return span.clock != wire::Clock::kRealtime ||
          (span.start + kSecond >= earliest_realtime_ && span.end <= latest_realtime_ + kSlack);
 }
@@ -105,7 +109,7 @@ std::optional<Clocks::Times> Clocks::place(const wire::TrackSpan& span) {
   const auto about = [&](trace::Ticks ticks) {
     return near->time + static_cast<Nanos>(ticks - near->ticks);
   };
-  if (about(*start) < first_.time || about(*end) > host_time() + kSlack) return std::nullopt;
+  if (about(*start) < first_.time || about(*end) > latest_time_ + kSlack) return std::nullopt;
   return Times{near->clock, *start, *end};
 }
 
@@ -122,9 +126,12 @@ void Clocks::synchronise(const wire::ForeignClock& clock, uint64_t ticks, uint64
 }
 
 Anchor Clocks::foreign_anchor(trace::ClockId clock, trace::Ticks ticks, uint64_t time) const {
-  const Anchor& monotonic = monotonic_.anchor;
-  return {clock, ticks, monotonic.time + static_cast<Nanos>(time - monotonic.ticks),
-          monotonic.error};
+  return {clock, ticks, host_time_of(time), monotonic_.anchor.error};
+}
+
+Nanos Clocks::host_time_of(uint64_t monotonic) const {
+  return monotonic_.anchor.time +
+         static_cast<Nanos>(std::min(monotonic, kLatestTime) - monotonic_.anchor.ticks);
 }
 
 // Null for a clock that makes no sense, or if the ids have run out.

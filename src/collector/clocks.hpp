@@ -33,6 +33,7 @@ class Clocks {
   }
 
   [[nodiscard]] trace::ClockId id(wire::Clock clock) const {
+    if (clock == wire::Clock::kMonotonic) return monotonic_.anchor.clock;
     return clock == wire::Clock::kRealtime ? realtime_.anchor.clock : kProbeClock;
   }
   // Whether a span could have happened during this recording. Drivers report some that can't.
@@ -64,12 +65,14 @@ class Clocks {
   trace::Anchor follow(SystemClock& clock);
   [[nodiscard]] trace::Anchor foreign_anchor(trace::ClockId clock, trace::Ticks ticks,
                                              uint64_t time) const;
+  [[nodiscard]] trace::Nanos host_time_of(uint64_t monotonic) const;
   trace::Anchor* latest_anchor(const wire::ForeignClock& clock);
 
   trace::Writer* writer_;
   bool use_cycle_counter_;
   trace::Anchor first_;
   trace::Nanos last_anchor_ = 0;
+  trace::Nanos latest_time_ = 0;
   trace::Nanos next_anchor_ = 0;
   trace::Ticks ticks_ = 0;
   double nanos_per_tick_ = 1;

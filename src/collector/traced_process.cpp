@@ -225,7 +225,7 @@ trace::TrackId TracedProcess::add_track(std::string_view name) {
 trace::Device& TracedProcess::device(uint64_t number) {
   const auto [found, added] = devices_.try_emplace(number);
   if (added) {
-    found->second.number = static_cast<uint32_t>(number);
+    found->second.number = number % (1U << wire::kDeviceNumberBits);
     writer_->add(found->second);
   }
   return found->second;

@@ -1,7 +1,7 @@
 weft_plugin(weft-probe
   annotations.cpp categories.cpp child_environment.cpp chunk_pool.cpp connection.cpp
   descriptions.cpp event_writing.cpp events.cpp intern.cpp kept_file.cpp metrics.cpp
-  perf_counters.cpp proc_meters.cpp process_hooks.cpp sample.cpp stream.cpp
+  perf_counters.cpp proc_meters.cpp process_hooks.cpp runtimes.cpp sample.cpp stream.cpp
   switches.cpp thread_state.cpp tool_loading.cpp wait_hooks.cpp watched_ranges.cpp)
 weft_expose_headers(weft-probe PUBLIC probe)
 target_include_directories(weft-probe PRIVATE ${PROJECT_SOURCE_DIR}/include ${XXHASH_INCLUDE_DIR})

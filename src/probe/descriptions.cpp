@@ -50,9 +50,4 @@ std::atomic<StreamNamer>& stream_namer() {
   return namer;
 }
 
-std::atomic<LastChance>& last_chance() {
-  static constinit std::atomic<LastChance> hook = nullptr;
-  return hook;
-}
-
 }  // namespace weft::probe

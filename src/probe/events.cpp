@@ -246,6 +246,7 @@ void span_on_track(std::string_view track, const wire::TrackSpan& times, const E
       return nominal >= 0 && nominal <= INT64_MAX ? static_cast<uint64_t>(nominal) : 0;
     };
     Seen seen = event.seen();
+    seen.is_on_named_track = true;
     seen.track = track;
     observer->span(seen, {wire::SpanPlace::kHost, 0, wire::Clock::kMonotonic, time(times.start),
                           time(times.end)});
@@ -295,10 +296,6 @@ void span(const Label& label, const wire::SpanPlace& place, Values values, std::
   if (const Observer* observer = the_observer) {
     observer->span({&label, name.empty() ? label.name : name, values, arguments}, place);
   }
-}
-
-void work_delivered(uint64_t time) {
-  if (const Observer* observer = the_observer) observer->work_delivered(time);
 }
 
 bool is_observed() { return the_observer.load(std::memory_order_relaxed) != nullptr; }

@@ -12,7 +12,8 @@ struct Seen {
   std::string_view name;
   Values values;
   Arguments arguments;
-  std::string_view track = {};  // Of a span on a named one.
+  bool is_on_named_track = false;  // Any other span is a runtime's work.
+  std::string_view track = {};
 };
 
 // Each is called on the event's own thread, with no stream held, and possibly in a signal handler.
@@ -31,7 +32,8 @@ struct Observer {
   void (*work_delivered)(uint64_t time);
   void (*device)(uint32_t number, std::string_view name, std::string_view uuid,
                  std::span<const Constant> properties);
-  // Before an _exit or an exec, and after last_chance(). Returns true if that has ended the tools.
+  // Before an _exit or an exec, and after the last chance. Returns true if that has ended the
+  // tools.
   bool (*finish)();
 };
 

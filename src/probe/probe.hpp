@@ -85,9 +85,7 @@ WEFT_EXPORT int end_with(Lane lane, const Label& label, Values values);
 // says what a queue is stuck on at that time, which holds until later work on the queue ends.
 WEFT_EXPORT void span(const Label& label, const wire::SpanPlace& place, Values values,
                       std::string_view name = {}, Arguments arguments = {});
-// All work of the calls that had returned by this reading of CLOCK_MONOTONIC has been passed to
-// span(), or is lost. Only tools need to know, so this is for when is_observed().
-WEFT_EXPORT void work_delivered(uint64_t time);
+// Whether tools see the events.
 WEFT_EXPORT bool is_observed();
 
 inline constexpr uint32_t kThisThread = 0;
@@ -108,11 +106,5 @@ WEFT_EXPORT const wire::Settings* settings();
 // turn into a queue. That adapter sets this.
 using StreamNamer = void (*)(void* stream, std::string_view name);
 WEFT_EXPORT std::atomic<StreamNamer>& stream_namer();
-
-// Called before an _exit or an exec, which skip the handlers that exit() runs. An adapter that
-// holds records back sets it. It can be called from a signal handler, or in the child of a fork or
-// vfork.
-using LastChance = void (*)();
-WEFT_EXPORT std::atomic<LastChance>& last_chance();
 
 }  // namespace weft::probe

@@ -15,7 +15,7 @@
 #include "probe/connection.hpp"
 #include "probe/hidden.hpp"
 #include "probe/observer.hpp"
-#include "probe/probe.hpp"
+#include "probe/runtimes.hpp"
 #include "wire/executable.hpp"
 
 namespace weft::probe {
@@ -93,10 +93,6 @@ int start_program(const Program& program, Words given, Start start) {
   const bool is_upset = obstacle != nullptr && obstacle->upsets_loader;
   return start(is_upset ? environment.without_probe(memory) : environment.with_weft(memory),
                obstacle);
-}
-
-void give_last_chance() {
-  if (const LastChance hook = last_chance()) hook();
 }
 
 bool finish_tools() {

@@ -85,6 +85,8 @@ bool is_recording() {
 
 bool category_is_on(std::string_view name) { return category_named(name).is_on; }
 
+bool category_is_on(const Label& label) { return category_of(label).is_on; }
+
 void switch_process(bool is_on) {
   const Connection* self = connection();
   if (self == nullptr) return;

@@ -8,6 +8,7 @@ namespace weft::probe {
 // Whether this thread records now, as the windows, pauses and the capture range have it.
 WEFT_EXPORT bool is_recording();
 WEFT_EXPORT bool category_is_on(std::string_view name);
+WEFT_EXPORT bool category_is_on(const Label& label);
 
 WEFT_EXPORT void switch_process(bool is_on);
 // `tid` may be kThisThread. Resuming a thread of a paused process lets it record alone.

@@ -5,6 +5,7 @@
 
 #include "base/problem_kinds.hpp"
 #include "probe/guards.hpp"
+#include "probe/runtimes.hpp"
 #include "tools/catalogue.hpp"
 #include "tools/pool.hpp"
 #include "tools/session.hpp"
@@ -142,7 +143,7 @@ void load(const char* path) {
 
 void finish_at_exit() {
   // An adapter's own handler has run by now, unless its runtime started before main().
-  if (const probe::LastChance hook = probe::last_chance()) hook();
+  probe::give_last_chance();
   kToSession<&Session::finish>(true);
 }
 

@@ -282,7 +282,7 @@ void Session::stop(uint64_t key, const Seen& how) {
 void Session::span(const Seen& event, const wire::SpanPlace& place) {
   const Visit visit(*this);
   if (!visit) return;
-  if (place.clock == wire::Clock::kRealtime) return pass_on_work(visit, event, place);
+  if (!event.is_on_named_track) return pass_on_work(visit, event, place);
   Call* call = enter(visit, &event, WEFT_TOOL_SPAN, false);
   if (call == nullptr) return;
   if (call->parcel != nullptr) {
@@ -301,7 +301,7 @@ void Session::pass_on_work(const Visit& visit, const Seen& event, const wire::Sp
   Audience audience = (call != nullptr ? call->started : listening()) & roster_->with_records;
   weft_tool_record record = select(audience, event, WEFT_TOOL_WORK);
   if (audience != 0) {
-    const uint64_t offset = device_clock_.offset();
+    const uint64_t offset = place.clock == wire::Clock::kRealtime ? device_clock_.offset() : 0;
     record.start = place.start - offset;
     record.end = place.end - offset;
     record.device = narrow(place.device);

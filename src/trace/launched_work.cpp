@@ -44,53 +44,57 @@ LaunchedWork::LaunchedWork(const Trace& trace, ProcessId process)
             link_of(trace, batch_.labels[row], batch_.values_of(row), ValueType::kLinkIn);
         lowest = std::min(lowest, call.value_or(UINT64_MAX));
       }
-      if (lowest != UINT64_MAX) blocks_.push_back({lowest, track, block});
+      if (lowest != UINT64_MAX) series_of(lowest).blocks.push_back({lowest, track, block});
     }
   }
-  std::ranges::stable_sort(blocks_, {}, &Pending::lowest_call);
+  for (Series& series : series_) std::ranges::stable_sort(series.blocks, {}, &Pending::lowest_call);
 }
 
 std::span<const Operation> LaunchedWork::take(uint64_t call) {
-  while (loaded_ < blocks_.size() && blocks_[loaded_].lowest_call <= call) load(blocks_[loaded_++]);
+  Series& series = series_of(call);
+  auto& [blocks, loaded, entries, hint] = series;
+  while (loaded < blocks.size() && blocks[loaded].lowest_call <= call) load_next(series);
 
-  const bool hint_is_right = hint_ < entries_.size() && entries_[hint_].call >= call &&
-                             (hint_ == 0 || entries_[hint_ - 1].call < call);
+  const bool hint_is_right = hint < entries.size() && entries[hint].call >= call &&
+                             (hint == 0 || entries[hint - 1].call < call);
   if (!hint_is_right) {
-    hint_ = std::ranges::lower_bound(entries_, call, {}, &Entry::call) - entries_.begin();
+    hint = std::ranges::lower_bound(entries, call, {}, &Entry::call) - entries.begin();
   }
   taken_.clear();
-  for (; hint_ < entries_.size() && entries_[hint_].call == call; ++hint_) {
-    Operation& operation = entries_[hint_].operation;
+  for (; hint < entries.size() && entries[hint].call == call; ++hint) {
+    Operation& operation = entries[hint].operation;
     if (operation.id != kTaken) taken_.push_back(operation);
     operation.id = kTaken;
   }
   return taken_;
 }
 
-void LaunchedWork::load(const Pending& pending) {
+void LaunchedWork::load_next(Series& series) {
+  const Pending& pending = series.blocks[series.loaded++];
+  std::vector<Entry>& entries = series.entries;
   const Trace& trace = reader_.trace();
   const Block& block = trace.blocks[pending.track][pending.block];
   if (!reader_.read(block, batch_)) return;
-  std::erase_if(entries_, [&](const Entry& entry) {
+  std::erase_if(entries, [&](const Entry& entry) {
     return entry.operation.id == kTaken || entry.call + kMaxReordering < pending.lowest_call;
   });
-  const auto kept = static_cast<ptrdiff_t>(entries_.size());
+  const auto kept = static_cast<ptrdiff_t>(entries.size());
   for (size_t row = 0; row < batch_.size(); ++row) {
     const LabelId label = batch_.labels[row];
     if (const auto call = link_of(trace, label, batch_.values_of(row), ValueType::kLinkIn)) {
       const SpanId id = span_id(pending.track, pending.block, row);
       std::string_view path = captured_in(trace, batch_, row);
       if (!path.empty()) path = *paths_.emplace(path).first;
-      entries_.push_back(
+      entries.push_back(
           {*call, {id, label, block.file, batch_.times[row], batch_.ends[row], path}});
     }
   }
-  const auto added = std::ranges::subrange(entries_.begin() + kept, entries_.end());
+  const auto added = std::ranges::subrange(entries.begin() + kept, entries.end());
   if (!std::ranges::is_sorted(added, {}, &Entry::call)) {
     std::ranges::stable_sort(added, {}, &Entry::call);
   }
-  std::ranges::inplace_merge(entries_, added.begin(), {}, &Entry::call);
-  hint_ = 0;
+  std::ranges::inplace_merge(entries, added.begin(), {}, &Entry::call);
+  series.hint = 0;
 }
 
 }  // namespace weft::trace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,7 +38,9 @@ class LaunchedWork {
   std::span<const Operation> take(uint64_t call);
 
   // Whether the process has any work that names a call.
-  [[nodiscard]] bool any() const { return !blocks_.empty(); }
+  [[nodiscard]] bool any() const {
+    return !series_[0].blocks.empty() || !series_[1].blocks.empty();
+  }
 
  private:
   struct Pending {
@@ -49,14 +52,19 @@ class LaunchedWork {
     uint64_t call;
     Operation operation;
   };
-  void load(const Pending& pending);
+  // Ids rise only within their series.
+  struct Series {
+    std::vector<Pending> blocks;  // by lowest call
+    size_t loaded = 0;
+    std::vector<Entry> entries;  // by call
+    size_t hint = 0;             // Where the last call's entries ended.
+  };
+  Series& series_of(uint64_t call) { return series_[(call & kSecondLinkSeries) != 0 ? 1 : 0]; }
+  void load_next(Series& series);
 
   BlockReader reader_;
   Batch batch_;
-  std::vector<Pending> blocks_;  // by lowest call
-  size_t loaded_ = 0;
-  std::vector<Entry> entries_;  // by call
-  size_t hint_ = 0;             // Where the last call's entries ended.
+  std::array<Series, 2> series_;
   std::vector<Operation> taken_;
   std::unordered_set<std::string> paths_;
 };

@@ -19,10 +19,12 @@ struct Injection {
   const char* runtime;
   const char* variable;
   const char* library;
+  bool is_list = false;
 };
 inline constexpr std::array kInjections = {
     Injection{"NVTX", "NVTX_INJECTION64_PATH", kProbeLibrary},
     Injection{"CUDA", "CUDA_INJECTION64_PATH", "libweft-cuda.so"},
+    Injection{"OpenCL", "OPENCL_LAYERS", "libweft-opencl.so", true},
 };
 
 // Its value is `folder` followed by `item`. With an empty item there is nothing to set.
@@ -46,10 +48,10 @@ inline LoaderSettings loader_settings(std::string_view folder) {
       // AddressSanitizer otherwise refuses to start after any preloaded library.
       {"ASAN_OPTIONS", "", "verify_asan_link_order=0", true},
   }};
-  std::ranges::transform(kInjections, settings.end() - kInjections.size(),
-                         [&](const Injection& injection) {
-                           return Setting{injection.variable, folder, injection.library};
-                         });
+  std::ranges::transform(
+      kInjections, settings.end() - kInjections.size(), [&](const Injection& injection) {
+        return Setting{injection.variable, folder, injection.library, injection.is_list};
+      });
   return settings;
 }
 

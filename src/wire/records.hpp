@@ -66,6 +66,9 @@ static_assert(sizeof(Shape) == 8);
 
 enum class Clock : uint64_t { kProbe, kRealtime, kMonotonic };
 
+// The bits of a device's id above these tell runtimes apart.
+inline constexpr int kDeviceNumberBits = 16;
+
 struct SpanPlace {
   static constexpr uint64_t kHost = UINT64_MAX;    // as a device: none
   static constexpr uint64_t kMemory = UINT64_MAX;  // as a queue: the track of allocations

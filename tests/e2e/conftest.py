@@ -14,6 +14,9 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "unsanitized(reason): left out where weft is built with sanitizers"
     )
+    config.addinivalue_line(
+        "markers", "large_runtime: run in the suite e2e alone, since its runtime is slow to start"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -160,7 +160,7 @@ def test_ctl(weft, steered):
     job = weft.start("sh", "-c", f"{steered} serve; {steered} categories", flags=["-q", "--paused"])
     job.wait_until_ready()
     path = job.trace.path
-    assert weft("ctl", path, "status").stdout == "paused: 2 processes\n"
+    assert weft("ctl", path, "status").stdout == "paused: 2 processes\nsnapshots: none\n"
     ask(job, "before")
     assert weft("ctl", path, "resume").stdout == "recording: 2 processes\n"
     ask(job, "during")
@@ -190,7 +190,7 @@ def test_ctl_obeys_no_other_user(weft, steered):
     ]
     refused = weft.launch(*stranger, weft.binary, "ctl", job.trace.path, "pause").finish(2)
     refused.assert_complains("another user")
-    assert weft("ctl", job.trace.path, "status").stdout == "recording: 1 process\n"
+    assert weft("ctl", job.trace.path, "status").stdout.startswith("recording: 1 process\n")
 
 
 @pytest.mark.parametrize(

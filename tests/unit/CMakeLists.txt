@@ -9,6 +9,8 @@ target_link_libraries(weft_test_support PUBLIC weft_trace)
 add_executable(weft-tests
   analysis_test.cpp
   base_test.cpp
+  device_clock_test.cpp
+  ${PROJECT_SOURCE_DIR}/src/adapters/common/device_clock.cpp
   encoding_test.cpp
   events_test.cpp
   files_test.cpp
@@ -21,6 +23,7 @@ add_executable(weft-tests
 target_link_libraries(weft-tests PRIVATE
   weft_analysis weft_collector weft_formats weft_test_support weft_tools
   GTest::gmock GTest::gtest_main)
+weft_expose_headers(weft-tests PRIVATE adapters)
 target_compile_definitions(weft-tests PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(weft-tests)
 

@@ -1,8 +1,10 @@
 // Each record is read through the struct of CUDA 12.0. Later releases only add fields at the end.
 #include "adapters/cuda/activity.hpp"
 
+#include <bit>
 #include <vector>
 
+#include "adapters/common/uuid.hpp"
 #include "base/captured_path.hpp"
 #include "base/problem_kinds.hpp"
 
@@ -72,15 +74,6 @@ wire::SpanPlace place_of(const Record& record) {
   return {record.deviceId, record.streamId, wire::Clock::kRealtime, record.start, record.end};
 }
 
-std::string uuid_text(const CUuuid& uuid) {
-  std::string text;
-  for (size_t i = 0; i < sizeof uuid.bytes; ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    for (const int shift : {4, 0}) text += "0123456789abcdef"[(uuid.bytes[i] >> shift) & 15];
-  }
-  return text;
-}
-
 void describe(const CUpti_ActivityDevice4& device) {
   if (device.isCudaVisible == 0) return;
   const auto number = [](uint64_t value) { return std::to_string(value); };
@@ -106,7 +99,8 @@ void describe(const CUpti_ActivityDevice4& device) {
   properties.reserve(texts.size());
   for (const auto& [name, text] : texts) properties.push_back({name, text});
   probe::describe_device(device.id, device.name != nullptr ? device.name : "",
-                         uuid_text(device.isMigEnabled != 0 ? device.migUuid : device.uuid),
+                         adapter::uuid_text(std::bit_cast<adapter::Uuid>(
+                             device.isMigEnabled != 0 ? device.migUuid : device.uuid)),
                          properties);
 }
 

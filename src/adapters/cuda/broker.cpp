@@ -6,6 +6,7 @@
 
 #include "base/problem_kinds.hpp"
 #include "probe/guards.hpp"
+#include "probe/runtimes.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -77,13 +78,14 @@ std::string Broker::start() {
   }
 
   // Nothing is enabled until there is a thread to take the records.
-  if (!flusher_.start() || !follower_.start()) return "there was no room for two more threads";
+  if (!flusher_.start("weft-cuda") || !follower_.start())
+    return "there was no room for two more threads";
   std::ignore = std::atexit([] {
     broker->follower_.stop();
     broker->flusher_.flush_all(true);
   });
   probe::switch_listener() = [] { broker->follower_.catch_up(); };
-  probe::last_chance() = [] { broker->flusher_.flush_all(false); };
+  probe::set_last_chance(probe::Runtime::kCuda, [] { broker->flusher_.flush_all(false); });
   probe::stream_namer() = [](void* stream, std::string_view name) {
     broker->name_stream(stream, name);
   };

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "adapters/cuda/api_calls.hpp"
-#include "adapters/cuda/flusher.hpp"
+#include "adapters/cuda/delivery.hpp"
 #include "adapters/cuda/guest.hpp"
 #include "adapters/cuda/switch_follower.hpp"
 
@@ -35,7 +35,7 @@ class Broker {
   ApiCalls calls_;
   Guest guest_;
   Delivery delivery_;
-  Flusher flusher_;
+  adapter::Flusher flusher_;
   SwitchFollower follower_;
 };
 

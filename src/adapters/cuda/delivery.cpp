@@ -4,6 +4,7 @@
 
 #include "base/problem_kinds.hpp"
 #include "probe/guards.hpp"
+#include "probe/runtimes.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -14,6 +15,18 @@ constexpr size_t kPatientLooks = 50;
 constexpr size_t kMaxHeldBuffers = (40 << 20) / BufferPool::kBufferBytes;
 
 }  // namespace
+
+void Delivery::fetch_finished() {
+  // Even a flush of nothing disturbs the threads that launch.
+  if (buffers.any_lent()) flush(0);
+  read_held_buffers();
+  announce_progress();
+}
+
+void Delivery::fetch_the_rest() {
+  flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  announce_progress();
+}
 
 void Delivery::take(uint8_t* buffer, size_t used) {
   const probe::KeepErrno keep_errno;
@@ -52,7 +65,7 @@ void Delivery::announce_progress() {
   const uint64_t until = buffers.delivered_until();
   lock.unlock();
   graphs_->forget_destroyed(until);
-  probe::work_delivered(until);
+  probe::work_delivered(probe::Runtime::kCuda, until);
 }
 
 void Delivery::deliver(std::span<uint8_t> buffer) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "adapters/common/flusher.hpp"
 #include "adapters/cuda/activity.hpp"
 #include "adapters/cuda/buffer_pool.hpp"
 #include "adapters/cuda/guest_buffers.hpp"
@@ -13,7 +14,7 @@
 namespace weft::cuda {
 
 // Gets each of CUPTI's records into the trace once, and to the guest if there is one.
-class Delivery {
+class Delivery final : public adapter::Flusher::Source {
  public:
   Delivery(const Cupti& cupti, Links& links, Verdicts& verdicts, Graphs& graphs,
            GuestBuffers& guest)
@@ -36,6 +37,9 @@ class Delivery {
   void announce_progress();
 
  private:
+  void fetch_finished() override;
+  bool has_work_in_flight() override { return buffers.any_records_held(); }
+  void fetch_the_rest() override;
   void deliver(std::span<uint8_t> buffer);
 
   const Cupti* cupti_;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "adapters/cuda/own_thread.hpp"
+#include "adapters/common/own_thread.hpp"
 #include "base/problem_kinds.hpp"
 #include "wire/ticks.hpp"
 
@@ -53,7 +53,7 @@ Kept SwitchFollower::kept_at_start(const wire::Settings& settings) {
 
 bool SwitchFollower::start() {
   const std::scoped_lock lock(mutex_);
-  if (!start_own_thread("weft-cuda-ctl", *this)) return false;
+  if (!adapter::start_own_thread("weft-cuda-ctl", *this)) return false;
   owner_ = getpid();
   set_standing_orders(true);
   follow();
@@ -70,7 +70,7 @@ void SwitchFollower::catch_up() {
   for (int waited = 0; waited < kMillisForTheThread && !is_stopped_; waited += 10) {
     const uint32_t followed = followed_;
     if (static_cast<int32_t>(followed - switches.changes) >= 0) return;
-    sleep_while(followed_, followed, 10);
+    adapter::sleep_while(followed_, followed, 10);
   }
 }
 
@@ -135,7 +135,7 @@ bool SwitchFollower::follow() {
 
   ready_for_ = plan;
   followed_ = switches.changes;
-  wake(followed_);
+  adapter::wake(followed_);
   probe::heed(switches.changes);
   return !is_settled || (!switches.needs_devices && plan != Plan());
 }

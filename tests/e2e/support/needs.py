@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from ctypes.util import find_library
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,19 @@ def need_nvtx():
     found = [root / "include" for root in roots if (root / "include/nvtx3").is_dir()]
     need(found, "NVTX's headers")
     return ["-isystem", found[0], "-ldl"]
+
+
+def need_opencl(driver):
+    """Returns the variables under which the loader finds that driver alone: pocl or intel."""
+    need(Path("/usr/include/CL/cl.h").exists() and find_library("OpenCL"), "an OpenCL loader")
+    listing = {
+        "pocl": Path("/etc/OpenCL/vendors/pocl.icd"),
+        "intel": ROOT / ".deps/sycl/etc/OpenCL/vendors/intel-ocl-cpu.icd",
+    }[driver]
+    need(listing.exists(), f"the OpenCL driver {driver}, which ./dev test --all installs")
+    # Intel's needs a newer C++ library than a C++ program of the system's would load.
+    newer = {"LD_PRELOAD": str(ROOT / ".deps/sycl/lib/libstdc++.so.6")} if driver == "intel" else {}
+    return {"OCL_ICD_VENDORS": str(listing)} | newer
 
 
 def need_namespaces(*kinds):

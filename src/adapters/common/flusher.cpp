@@ -1,8 +1,8 @@
-#include "adapters/cuda/flusher.hpp"
+#include "adapters/common/flusher.hpp"
 
-#include "adapters/cuda/own_thread.hpp"
+#include "adapters/common/own_thread.hpp"
 
-namespace weft::cuda {
+namespace weft::adapter {
 namespace {
 
 constexpr long kIntervalMillis = 40;
@@ -11,9 +11,9 @@ constexpr int kMillisForTheThread = 5000;
 
 }  // namespace
 
-bool Flusher::start() {
+bool Flusher::start(const char* thread_name) {
   owner_ = getpid();
-  return start_own_thread("weft-cuda", *this);
+  return start_own_thread(thread_name, *this);
 }
 
 void Flusher::flush_all(bool for_good) {
@@ -33,22 +33,18 @@ void Flusher::run() {
   while (request_ != kStopped) {
     sleep_while(request_, kNone, kIntervalMillis);
     const uint32_t request = request_;
-    // Even a flush of nothing disturbs the threads that launch.
-    if (delivery_->buffers.any_lent()) delivery_->flush(0);
-    delivery_->read_held_buffers();
-    delivery_->announce_progress();
+    source_->fetch_finished();
     if (request == kNone) continue;
 
-    for (int waited = 0; waited < kMillisForWorkInFlight && delivery_->buffers.any_records_held();
+    for (int waited = 0; waited < kMillisForWorkInFlight && source_->has_work_in_flight();
          waited += 5) {
       sleep_while(request_, request, 5);
-      delivery_->flush(0);
+      source_->fetch_finished();
     }
-    delivery_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    delivery_->announce_progress();
+    source_->fetch_the_rest();
     request_ = request == kFlushAndStop ? kStopped : kNone;
     wake(request_);
   }
 }
 
-}  // namespace weft::cuda
+}  // namespace weft::adapter

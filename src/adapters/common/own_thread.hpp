@@ -1,4 +1,4 @@
-// What the adapter's threads need. Waiting and waking are safe in a signal handler.
+// What adapters' own threads need. Waiting and waking are safe in a signal handler.
 #pragma once
 
 #include <linux/futex.h>
@@ -11,7 +11,7 @@
 
 #include "probe/guards.hpp"
 
-namespace weft::cuda {
+namespace weft::adapter {
 
 // Runs `object.run()` on a detached thread that takes no signals.
 template <class Object>
@@ -38,4 +38,4 @@ inline void wake(std::atomic<uint32_t>& word) {
   syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
-}  // namespace weft::cuda
+}  // namespace weft::adapter
