@@ -57,7 +57,8 @@ std::vector<std::pair<std::string, std::vector<std::string>>> read_config_file(
     }
     return settings;
   } catch (const toml::parse_error& error) {
-    throw Error("{}:{}: {}", path.string(), error.source().begin.line, error.description());
+    throw Error("{}:{}: {}; any value but a number, true or false goes in quotes", path.string(),
+                error.source().begin.line, error.description());
   }
 }
 

@@ -26,7 +26,6 @@ std::set<uint64_t> recordings_in(const std::filesystem::path& folder) {
       recordings.insert(header.recording);
     }
   }
-  if (recordings.empty()) throw Error("'{}' is not a Weft trace", folder.string());
   return recordings;
 }
 
@@ -79,8 +78,15 @@ void write_text(Output& out, const Answer& answer, Order order) {
 }  // namespace
 
 void control(const ReadOptions& options, Order order) {
-  const std::set<uint64_t> recordings = recordings_in(options.trace);
-  const std::vector<Answer> answers = ask(recordings, order);
+  // A script starts a run in the background, and gets here first.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  std::set<uint64_t> recordings;
+  std::vector<Answer> answers;
+  while (answers.empty() && std::chrono::steady_clock::now() < deadline) {
+    if (std::filesystem::exists(options.trace)) recordings = recordings_in(options.trace);
+    answers = ask(recordings, order);
+    if (answers.empty()) usleep(10'000);
+  }
   if (answers.empty())
     throw Error("nothing on this host is recording to '{}'", options.trace.string());
   for (const Answer& answer : answers) {

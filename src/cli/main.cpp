@@ -78,7 +78,7 @@ struct RunCommand {
                 "Save a snapshot when that range takes longer");
     add_setting("--snapshots", "N", set_most_snapshots,
                 fmt::format("The most to save unasked; {} by default", record.most_snapshots));
-    add_setting("--tool", "LIB", add_tool, "Load a tool that uses weft/tool.h");
+    add_setting("--tool", "LIB", add_tools, "Load a tool that uses weft/tool.h");
     add_choice(*app, "--api", record.settings.api_calls,
                {{"work", wire::ApiCalls::kWork},
                 {"all", wire::ApiCalls::kAll},
@@ -122,7 +122,9 @@ struct RunCommand {
       std::string variable = "WEFT_" + option->get_single_name();
       for (char& c : variable) c = c == '-' ? '_' : static_cast<char>(std::toupper(c));
       const char* value = std::getenv(variable.c_str());
-      if (value != nullptr && *value != '\0') fill_in(*option, {value}, variable);
+      // A file of variables that was saved on Windows leaves a carriage return on each.
+      const std::string_view text = trimmed(value != nullptr ? value : "");
+      if (!text.empty()) fill_in(*option, {std::string(text)}, variable);
     }
     if (config.empty()) return;
     for (const auto& [key, values] : read_config_file(config)) {
@@ -202,7 +204,7 @@ int parse_and_execute(std::vector<std::string> words) {
       ->required()
       ->type_name("");
   collector::Order order{};
-  add_choice(*ctl_command, "ORDER", order,
+  add_choice(*ctl_command, "ACTION", order,
              {{"pause", collector::Order::kPause},
               {"resume", collector::Order::kResume},
               {"snapshot", collector::Order::kSnapshot},

@@ -59,9 +59,9 @@ void run(const RunOptions& options) {
         (recorded.snapshots == 1 ? recorded.last_snapshot : recorded.last_snapshot.parent_path())
             .string()));
   }
-  for (const std::string& name :
-       unknown_categories(options.record.settings, recorded.filters_met)) {
-    complain(fmt::format("the program used no category '{}'", name));
+  if (recorded.names_met) {
+    for (const std::string& note : names_not_met(options.record, *recorded.names_met))
+      complain(note);
   }
   if (recorded.goes_on)
     complain(

@@ -64,6 +64,21 @@ std::pair<std::string_view, std::string_view> split_at_last_colon(std::string_vi
   return {text.substr(0, colon), text.substr(colon + 1)};
 }
 
+void keep_at_most(std::string_view text, collector::Keep& keep) {
+  const std::string amount = lower_case(trimmed(text));
+  const auto time = parse_duration(text);
+  const auto bytes = parse_bytes(text);
+  if (time && amount.ends_with('m'))
+    throw Error("'{}' could be minutes or megabytes; write min or MB", text);
+  if ((!time && !bytes) || std::isdigit(static_cast<unsigned char>(amount.back())) != 0) {
+    throw Error("it takes a time such as 30s or a size such as 500MB, not '{}'", text);
+  }
+  if (bytes == 0U || time == std::chrono::nanoseconds(0))
+    throw Error("'{}' would keep nothing", text);
+  if (time) keep.time = time;
+  if (bytes) keep.bytes = bytes;
+}
+
 }  // namespace
 
 void add_categories(const std::string& text, RecordOptions& options) {
@@ -80,8 +95,10 @@ void add_window(const std::string& text, RecordOptions& options) {
 
 void set_capture_range(const std::string& text, RecordOptions& options) {
   wire::CaptureRange range{.first = 1, .last = UINT64_MAX};
+  if (options.settings.capture_range.first != 0) throw Error("a run can have only one");
   auto [name, instances] = split_at_last_colon(text);
-  if (instances.empty() || instances.find_first_not_of("0123456789-") != std::string_view::npos) {
+  if (instances.empty() ||
+      instances.find_first_not_of("0123456789-,. ") != std::string_view::npos) {
     name = text;
   } else {
     const size_t dash = instances.find('-');
@@ -102,18 +119,9 @@ void add_metrics(const std::string& text, RecordOptions& options) {
 }
 
 void add_keep(const std::string& text, RecordOptions& options) {
-  const std::string amount = lower_case(trimmed(text));
-  const auto time = parse_duration(text);
-  const auto bytes = parse_bytes(text);
-  if (time && amount.ends_with('m'))
-    throw Error("'{}' could be minutes or megabytes; write min or MB", text);
-  if ((!time && !bytes) || std::isdigit(static_cast<unsigned char>(amount.back())) != 0) {
-    throw Error("it takes a time such as 30s or a size such as 500MB, not '{}'", text);
-  }
-  if (bytes == 0U || time == std::chrono::nanoseconds(0))
-    throw Error("'{}' would keep nothing", text);
-  if (time) options.keep.time = time;
-  if (bytes) options.keep.bytes = bytes;
+  const std::vector<std::string_view> amounts = words_of(text, ";");
+  if (amounts.empty()) throw Error("it takes a time such as 30s or a size such as 500MB");
+  for (const std::string_view amount : amounts) keep_at_most(amount, options.keep);
 }
 
 void set_most_snapshots(const std::string& text, RecordOptions& options) {
@@ -123,13 +131,34 @@ void set_most_snapshots(const std::string& text, RecordOptions& options) {
 }
 
 void add_range_limit(const std::string& text, RecordOptions& options) {
-  const auto [name, time] = split_at_last_colon(text);
-  const auto duration = name.empty() || time.empty() ? std::nullopt : parse_duration(time);
-  if (!duration) throw Error("it takes NAME:DURATION, such as request:200ms, not '{}'", text);
-  options.steering.range_limits.push_back({std::string(name), *duration});
+  // A name may hold spaces and commas too, so only one that follows a duration ends an entry.
+  std::string_view rest = trimmed(text);
+  for (size_t end = 0; end != std::string_view::npos;) {
+    end = rest.find_first_of(",; ", end + 1);
+    const auto [name, time] = split_at_last_colon(rest.substr(0, end));
+    // A bare number may have its unit after a space.
+    const bool is_last = end == std::string_view::npos;
+    const bool is_whole =
+        !time.empty() &&
+        (is_last || rest[end] != ' ' || std::isalpha(static_cast<unsigned char>(time.back())) != 0);
+    const bool is_number = trimmed(time).find_first_of("-.0123456789") == 0;
+    const auto duration =
+        !name.empty() && is_whole && is_number ? parse_duration(time) : std::nullopt;
+    if (!duration) continue;
+    options.steering.range_limits.push_back({std::string(name), *duration});
+    if (is_last) return;
+    rest.remove_prefix(std::min(rest.find_first_not_of(",; ", end), rest.size()));
+    if (rest.empty()) return;
+    end = 0;
+  }
+  throw Error("it takes NAME:DURATION, such as request:200ms, not '{}'", text);
 }
 
-void add_tool(const std::string& text, RecordOptions& options) {
+void add_tools(const std::string& text, RecordOptions& options) {
+  if (text.find(':') != std::string::npos && !std::filesystem::exists(text)) {
+    for (const std::string_view path : words_of(text, ":")) add_tools(std::string(path), options);
+    return;
+  }
   open_file(text, O_RDONLY);
   if (!std::filesystem::is_regular_file(text)) throw Error("'{}' is not a file", text);
   Texts tools = texts_of(options.settings.tools);
@@ -148,15 +177,30 @@ void settle(RecordOptions& options) {
   steering.snapshots_crashes = options.keep.time || options.keep.bytes;
 }
 
-std::vector<std::string> unknown_categories(const wire::Settings& settings, uint64_t filters_met) {
-  Texts unknown;
-  for (const std::string& filter : texts_of(settings.categories)) {
+Texts names_not_met(const RecordOptions& options, const collector::NamesMet& met) {
+  Texts notes;
+  for (uint64_t bits = met.filters;
+       const std::string& filter : texts_of(options.settings.categories)) {
     const std::string name = filter.substr(1);
-    if ((filters_met & 1) == 0 && std::ranges::count(kOwnCategories, name) == 0)
-      unknown.push_back(name);
-    filters_met >>= 1;
+    if ((bits & 1) == 0 && std::ranges::count(kOwnCategories, name) == 0) {
+      notes.push_back(fmt::format("the program used no category '{}'", name));
+    }
+    bits >>= 1;
   }
-  return unknown;
+  const wire::CaptureRange& range = options.settings.capture_range;
+  if (met.capture_instances < range.first) {
+    notes.push_back(
+        met.capture_instances == 0
+            ? fmt::format("--capture-range: the program had no range '{}'", range.name.data())
+            : fmt::format("--capture-range: no process got past instance {} of '{}'",
+                          met.capture_instances, range.name.data()));
+  }
+  for (const collector::RangeLimit& limit : options.steering.range_limits) {
+    if (!met.limited_ranges.contains(limit.name)) {
+      notes.push_back(fmt::format("--snapshot-on: no range '{}' was recorded", limit.name));
+    }
+  }
+  return notes;
 }
 
 }  // namespace weft::cli

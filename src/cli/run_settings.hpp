@@ -19,12 +19,13 @@ Setter add_metrics;
 Setter add_keep;
 Setter set_most_snapshots;
 Setter add_range_limit;
-Setter add_tool;
+Setter add_tools;
 
 // Call once all options are set.
 void settle(collector::RecordOptions& options);
 
-// The names in --trace and --no-trace that were neither Weft's nor the program's.
-std::vector<std::string> unknown_categories(const wire::Settings& settings, uint64_t filters_met);
+// A sentence for each name that an option gave and the program never used.
+std::vector<std::string> names_not_met(const collector::RecordOptions& options,
+                                       const collector::NamesMet& met);
 
 }  // namespace weft::cli

@@ -135,7 +135,8 @@ void write_text_panels(Output& out, const analysis::Table& table, std::string_vi
     do {
       used += next->width + kGap;
       panel.columns.push_back(*next->column);
-    } while (++next != shown.end() && used + next->width + kGap <= room);
+      ++next;
+    } while (next != shown.end() && used + next->width + kGap <= room);
     write_text_table(out, panel, name_heading);
   }
 }

@@ -1,6 +1,7 @@
 #include "collector/clocks.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "wire/ticks.hpp"
@@ -19,8 +20,9 @@ constexpr uint64_t kLatestTime = uint64_t{1} << 61;
 // anchor is enough to place it, and later ones only correct that.
 std::optional<trace::Ticks> nominal_ticks(const wire::ForeignClock& clock, uint64_t reading) {
   const long double time = clock.nominal_time(reading);
-  return time >= 0 && time <= kLatestTime ? std::optional(static_cast<trace::Ticks>(time + 0.5L))
-                                          : std::nullopt;
+  return time >= 0 && time <= kLatestTime
+             ? std::optional(static_cast<trace::Ticks>(std::llround(time)))
+             : std::nullopt;
 }
 
 // Reads a clock between two readings of the host's, and keeps the tightest of several tries.

@@ -173,6 +173,7 @@ void Collector::check_writer() const {
 void Collector::close() {
   for (auto client = clients_.begin(); client != clients_.end();) client = end_client(client);
   switchboard_.rest();
+  names_met_.limited_ranges = triggers_.names_met();
   pass_on_snapshots();
   clocks_.update(true);
   if (saw_devices_ && clocks_.wall_clock_steps() > 0) {
@@ -274,7 +275,9 @@ void Collector::end_image(pid_t pid, Client& client, bool by_exec) {
   wire::Control& control = client.image->arena().header().control;
   switchboard_.detach(pid);
   control.end();
-  filters_met_ |= control.filters_met;
+  names_met_.filters |= control.filters_met;
+  names_met_.capture_instances =
+      std::max(names_met_.capture_instances, control.instances_seen.load());
   clocks_.update();
   client.image->refresh(*writer_);
   for (StreamReader& stream : client.image->streams()) {

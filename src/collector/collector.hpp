@@ -44,8 +44,8 @@ class Collector {
   void prepare_for_segment();
   // Ends the recording. Processes that still run stop recording.
   void close();
-  // A bit for each of Settings::categories that has named a category of some process that ended.
-  [[nodiscard]] uint64_t filters_met() const { return filters_met_; }
+  // Call after close().
+  [[nodiscard]] const NamesMet& names_met() const { return names_met_; }
 
   // Leaves no thread running until the next call of work().
   void prepare_to_fork() { switchboard_.rest(); }
@@ -86,7 +86,7 @@ class Collector {
   Clients clients_;
   Switchboard switchboard_;  // After the clients, since its thread reaches into their arenas.
   std::vector<std::pair<Clock::time_point, ControlSocket::Reply>> unanswered_;  // with deadlines
-  uint64_t filters_met_ = 0;
+  NamesMet names_met_;
   uint64_t next_unique_ids_;
   std::deque<Worker> workers_;
   size_t most_workers_;

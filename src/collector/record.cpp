@@ -117,7 +117,7 @@ class Run {
     return {goes_on ? folder_.path() : settle_trace(),
             *program_.ending(),
             goes_on,
-            collector_ && !goes_on ? collector_->filters_met() : UINT64_MAX,
+            collector_ && !goes_on ? std::optional(collector_->names_met()) : std::nullopt,
             snapshots_->saved(),
             snapshots_->latest()};
   }

@@ -39,7 +39,7 @@ struct Recorded {
   std::filesystem::path trace;  // Empty if it has gone.
   int wait_status = 0;
   bool goes_on = false;
-  uint64_t filters_met = UINT64_MAX;  // As in Collector, if that is known.
+  std::optional<NamesMet> names_met;  // If the recording has ended well.
   size_t snapshots = 0;
   std::filesystem::path last_snapshot;
 };

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,13 @@ struct Steering {
   bool starts_paused = false;
   std::vector<RangeLimit> range_limits;
   bool snapshots_crashes = false;
+};
+
+// What the program had of the names that options gave, so that a misspelt one can be pointed out.
+struct NamesMet {
+  uint64_t filters = 0;            // A bit for each of Settings::categories.
+  uint64_t capture_instances = 0;  // The most in any one process.
+  std::set<std::string> limited_ranges;
 };
 
 struct SnapshotRequest {

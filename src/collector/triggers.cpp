@@ -29,7 +29,10 @@ void Triggers::ask(std::string_view reason, bool is_crash) {
 
 void Triggers::meet(const trace::Label& label) {
   const auto limit = std::ranges::find(limits_, label.name, &RangeLimit::name);
-  if (limit == limits_.end()) return;
+  const trace::Schema& schema = *label.schema;
+  const bool is_range =
+      schema.role == Role::kBegin || (schema.role == Role::kSpan && schema.keys.empty());
+  if (limit == limits_.end() || !is_range) return;
   const std::scoped_lock lock(mutex_);
   if (limit_of_.emplace(label.id, &*limit).second) held_.push_back(label);
 }
@@ -50,6 +53,13 @@ void Triggers::range_is_open(trace::LabelId label, trace::Ticks start, trace::Ti
 std::vector<SnapshotRequest> Triggers::take_requests() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(requests_, {});
+}
+
+std::set<std::string> Triggers::names_met() {
+  const std::scoped_lock lock(mutex_);
+  std::set<std::string> names;
+  for (const auto& [label, limit] : limit_of_) names.insert(limit->name);
+  return names;
 }
 
 void Triggers::check(trace::LabelId label, trace::Nanos length) {

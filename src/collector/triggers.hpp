@@ -28,6 +28,7 @@ class Triggers {
   void range_is_open(trace::LabelId label, trace::Ticks start, trace::Ticks last_look);
 
   std::vector<SnapshotRequest> take_requests();
+  std::set<std::string> names_met();
 
  private:
   void check(trace::LabelId label, trace::Nanos length);

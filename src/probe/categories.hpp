@@ -44,6 +44,9 @@ inline const Category& category_of(const Label& label) {
   return *category;
 }
 
+// For all that the filter fits, now or later. Returns whether any has changed.
+bool switch_categories(wire::Control& control, std::string_view filter, bool is_on);
+
 // The child of a fork has the same categories, and a new arena at the same address.
 void restore_categories(wire::Control& control);
 

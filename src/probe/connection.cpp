@@ -18,6 +18,7 @@
 #include "probe/child_environment.hpp"
 #include "probe/observer.hpp"
 #include "probe/probe.hpp"
+#include "probe/switches.hpp"
 #include "probe/thread_state.hpp"
 #include "wire/handshake.hpp"
 
@@ -180,6 +181,7 @@ bool open_connection(Connection& self) {
 }
 
 void prepare_for_fork() {
+  note_thread_switch();
   if (const Connection* self = connection()) {
     orders_at_fork = self->header->control.orders.load();
     was_paused_at_fork = static_cast<uint32_t>(self->header->control.holds.load().is_paused);
@@ -193,6 +195,7 @@ void reconnect_in_child() {
     wipe_thread_state();
   }
   connection();
+  restore_thread_switch();
 }
 
 [[gnu::constructor]] void connect_at_start() {

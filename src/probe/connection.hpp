@@ -23,9 +23,8 @@ struct Connection {
   pid_t pid;  // Not the caller's own in the child of a vfork.
   bool forked;
   std::atomic<bool> stalled;              // The collector has kept a thread waiting for too long.
-  std::atomic<uint64_t> instances_seen;   // Of the capture range.
   std::atomic<uint64_t> missing_metrics;  // Those that it has named as a problem.
-  std::atomic<uint32_t> named_instances_open;
+  std::atomic<uint32_t> named_instances_open;  // Of the capture range.
   std::atomic<uint32_t> graph_captures;
   std::atomic<std::atomic<uint32_t>*> thread_switches;  // By thread id. Null until one is used.
 

@@ -27,7 +27,8 @@ class RecordText {
   }
   void add_field(std::string_view text) {
     add(wire::first(text, text.find('\0')));
-    add({"", 1});
+    constexpr char kEndOfField = '\0';
+    add({&kEndOfField, 1});
   }
   void add_key(std::string_view name, ValueType type) {
     const auto tag = static_cast<char>(static_cast<int>(type) + 1);

@@ -14,6 +14,19 @@ constexpr uint32_t kThreadPaused = 1;
 constexpr uint32_t kFirstRound = 2;
 constexpr size_t kMostThreadIds = 1U << 22;  // The kernel's limit.
 
+enum class ThreadSwitch : uint8_t { kNone, kPaused, kAlone };
+__thread ThreadSwitch switch_at_fork __attribute__((tls_model("initial-exec")));
+
+ThreadSwitch own_switch(const Connection& self) {
+  const std::atomic<uint32_t>* table = self.thread_switches;
+  ThreadState* thread = table != nullptr ? thread_state() : nullptr;
+  if (thread == nullptr) return ThreadSwitch::kNone;
+  const uint32_t own = table[thread->identity().tid % kMostThreadIds];
+  if (own == kThreadPaused) return ThreadSwitch::kPaused;
+  return own == self.header->control.soloists.load().round + kFirstRound ? ThreadSwitch::kAlone
+                                                                         : ThreadSwitch::kNone;
+}
+
 uint64_t now() { return wire::read_ticks(use_cycle_counter); }
 
 void tell_listener() {
@@ -72,15 +85,10 @@ void set_thread_switch(wire::Control& control, std::atomic<uint32_t>& own, uint3
 bool is_recording() {
   const Connection* self = connection();
   if (self == nullptr) return false;
-  const wire::Control& control = self->header->control;
-  wire::Holds holds = control.holds;
-  const std::atomic<uint32_t>* table = self->thread_switches;
-  if (ThreadState* thread = table != nullptr ? thread_state() : nullptr) {
-    const uint32_t own = table[thread->identity().tid % kMostThreadIds];
-    if (own == kThreadPaused) return false;
-    if (own == control.soloists.load().round + kFirstRound) holds.is_paused = false;
-  }
-  return holds.allow_recording();
+  wire::Holds holds = self->header->control.holds;
+  const ThreadSwitch own = own_switch(*self);
+  if (own == ThreadSwitch::kAlone) holds.is_paused = false;
+  return own != ThreadSwitch::kPaused && holds.allow_recording();
 }
 
 bool category_is_on(std::string_view name) { return category_named(name).is_on; }
@@ -109,6 +117,16 @@ void switch_thread(uint32_t tid, bool is_on) {
   tell_listener();
 }
 
+void note_thread_switch() {
+  const Connection* self = connection();
+  switch_at_fork = self != nullptr ? own_switch(*self) : ThreadSwitch::kNone;
+}
+
+void restore_thread_switch() {
+  if (switch_at_fork != ThreadSwitch::kNone)
+    switch_thread(kThisThread, switch_at_fork == ThreadSwitch::kAlone);
+}
+
 void forget_thread_switches(ThreadState& thread) {
   const Connection* self = connection();
   if (self == nullptr) return;
@@ -119,11 +137,9 @@ void forget_thread_switches(ThreadState& thread) {
 }
 
 void switch_category(std::string_view name, bool is_on) {
-  Category& category = category_named(name);
   const Connection* self = connection();
-  if (self == nullptr || category.is_on.exchange(is_on) == is_on) return;
+  if (self == nullptr || !switch_categories(self->header->control, name, is_on)) return;
   const KeepErrno keep_errno;
-  self->header->control.is_off[category.gate_number] = static_cast<uint8_t>(!is_on);
   self->header->control.publish();
   tell_listener();
 }
@@ -176,7 +192,7 @@ bool enter_capture_range(std::string_view name) {
   Connection* self = connection();
   if (self == nullptr || !is_capture_range(name)) return false;
   const wire::CaptureRange& wanted = self->header->settings.capture_range;
-  const uint64_t instance = ++self->instances_seen;
+  const uint64_t instance = ++self->header->control.instances_seen;
   if (instance < wanted.first || instance > wanted.last) return false;
   wire::Control& control = self->header->control;
   if (instance == wanted.last) --control.watchers;  // After it the program has its speed back.

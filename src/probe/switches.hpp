@@ -13,6 +13,7 @@ WEFT_EXPORT bool category_is_on(const Label& label);
 WEFT_EXPORT void switch_process(bool is_on);
 // `tid` may be kThisThread. Resuming a thread of a paused process lets it record alone.
 WEFT_EXPORT void switch_thread(uint32_t tid, bool is_on);
+// It takes a name as --trace does, and holds for categories that are yet to come too.
 WEFT_EXPORT void switch_category(std::string_view name, bool is_on);
 
 struct Switches {
@@ -33,6 +34,10 @@ WEFT_EXPORT void heed(uint32_t changes);
 // returns. It can be called from a signal handler, or in the child of a fork.
 using SwitchListener = void (*)();
 WEFT_EXPORT std::atomic<SwitchListener>& switch_listener();
+
+// The thread that forks keeps its own switch in the child.
+void note_thread_switch();
+void restore_thread_switch();
 
 // For a thread that ends.
 struct ThreadState;

@@ -58,6 +58,7 @@ struct Control {
   std::atomic<uint32_t> changes;      // Counts those to anything here. Adapters sleep on it.
   std::atomic<uint32_t> heeded;       // The last that a device adapter has acted on; 0 without one.
   std::atomic<uint64_t> filters_met;  // A bit for each of Settings::categories that named one.
+  std::atomic<uint64_t> instances_seen;  // Of the capture range.
   std::atomic<uint32_t> categories;
   std::array<std::atomic<uint8_t>, kGates> is_off;
 

@@ -112,6 +112,10 @@ def test_categories_from_the_command_line(weft, steered, flags, kept):
     assert trace.run.stderr == ""
 
 
+def test_program_switches_categories_as_the_command_line_does(weft, steered):
+    weft.record(steered, "patterns").assert_holds({"before": 1, "on": 1})
+
+
 def test_misspelt_category_is_pointed_out(weft, steered):
     trace = weft.record(steered, "categories", flags=["-q", "--no-trace", "disk, kernal"])
     assert trace.run.stderr == "weft: the program used no category 'kernal'\n"

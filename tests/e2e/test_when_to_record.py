@@ -15,28 +15,28 @@ CLOCKS = {
     "realtime": 0, "monotonic": 1, "cputime": 2, "monotonic_raw": 4,
     "realtime_coarse": 5, "monotonic_coarse": 6, "boottime": 7,
 }  # fmt: skip
+SWITCHES = ("process", "roctx_process", "own_thread", "roctx_thread", "user", "net")
+CLOSERS = {
+    "scope": "leave", "net_scope": "leave", "begin": "end", "net_begin": "end", "push": "pop",
+    "start": "stop", "start_named": "stop_named",
+}  # fmt: skip
 
 
 class RandomSwitches:
     """A script for programs/scripted.cpp, and what a trace of it must hold."""
 
-    SWITCHES = ("process", "roctx_process", "own_thread", "roctx_thread", "user", "net")
-    CLOSERS = {
-        "scope": "leave", "net_scope": "leave", "begin": "end", "net_begin": "end", "push": "pop",
-        "start": "stop", "start_named": "stop_named",
-    }  # fmt: skip
-
     def __init__(self, seed, starts_paused):
         self._chance = random.Random(seed)
         self._tasks = 0
         self.lines, self.counts = [], Counter()
-        self._add_task({"process": not starts_paused, "user": True, "net": True})
+        on = dict.fromkeys(("user", "net", "thread"), True)
+        self._add_task(on | {"process": not starts_paused, "alone": False})
 
     def _add_task(self, inherited):
         chance, task = self._chance, self._tasks
         self._tasks += 1
-        on = inherited | {"thread": True, "alone": False}
-        stacks = {closer: [] for closer in self.CLOSERS.values()}
+        on = dict(inherited)
+        stacks = {closer: [] for closer in CLOSERS.values()}
 
         def step(what, argument):
             self.lines.append(f"{task} {what} {argument}\n")
@@ -45,12 +45,12 @@ class RandomSwitches:
             self.counts[name] += on[category] and on["thread"] and (on["process"] or on["alone"])
 
         for number in range(600):
-            roll, (opener, closer) = chance.random(), chance.choice(list(self.CLOSERS.items()))
-            if roll < 0.002 and self._tasks < 4:
+            roll, (opener, closer) = chance.random(), chance.choice(list(CLOSERS.items()))
+            if roll < 0.005 and self._tasks < 4:
                 step("fork", self._tasks)
                 self._add_task(on)
             elif roll < 0.15:
-                what, is_on = chance.choice(self.SWITCHES), chance.random() < 0.7
+                what, is_on = chance.choice(SWITCHES), chance.random() < 0.7
                 step(what, "on" if is_on else "off")
                 self._flip(on, what.rpartition("_")[2], is_on)
             elif roll < 0.2:
@@ -151,6 +151,26 @@ def test_capture_range_that_is_left_without_an_end(weft, steered):
     assert trace.unfinished() == {"step": 2}
 
 
+@pytest.mark.parametrize(
+    ("flags", "notes"),
+    [
+        (["--capture-range", "Step"], ["the program had no range 'Step'"]),
+        (["--capture-range", "aten::step:9"], ["no process got past instance 6 of 'aten::step'"]),
+        (["--snapshot-on", "aten::step:1 h, work 2:5min stpe:1s;a, b:2"], ["'stpe'", "'a, b'"]),
+    ],
+)
+def test_name_that_the_program_never_used_is_pointed_out(weft, steered, flags, notes):
+    lines = weft.record(steered, "steps", "scope", flags=["-q", *flags]).run.stderr.splitlines()
+    assert len(lines) == len(notes) and all(map(str.__contains__, lines, notes))
+
+
+def test_ctl_waits_for_a_run_that_is_starting(weft, steered):
+    order = weft.launch(weft.binary, "ctl", "late.weft", "resume")
+    job = weft.launch(weft.binary, "run", "-o", "late.weft", "--paused", "--", steered, "serve")
+    assert order.finish().stdout.startswith("recording")
+    job.finish()
+
+
 def ask(job, line):
     job.process.stdin.write(f"{line}\n".encode())
     job.wait_until_ready()
@@ -201,6 +221,7 @@ def test_ctl_obeys_no_other_user(weft, steered):
         ("--window", "1:2:3:boottime:4", "more fields"),
         ("--capture-range", "step:0", "counted from 1"),
         ("--capture-range", "step:5-2", "FIRST-LAST"),
+        ("--capture-range", "step:3,5", "FIRST-LAST"),
         ("--keep", "30", "such as 30s"),
         ("--keep", "500M", "minutes or megabytes"),
         ("--snapshot-on", "request", "NAME:DURATION"),
@@ -216,3 +237,5 @@ def test_options_from_a_file_and_a_variable(weft, steered):
     (weft.folder / "weft.toml").write_text('no-trace = ["net*", "disk"]\nwindow = 0.0\n')
     weft.record(steered, "categories", flags=["--config", "weft.toml"]).assert_holds({"plain": 1})
     weft.record(steered, "categories", env={"WEFT_WINDOW": "100:1; 1:1"}).assert_holds({})
+    trace = weft.record(steered, "steps", "scope", env={"WEFT_CAPTURE_RANGE": "work 2:1\r"})
+    trace.assert_holds({"work 2": 1})

@@ -238,7 +238,7 @@ class RandomFlows {
     trace::Schema schema;
     if ((directions & 1) != 0) {
       for (const std::string& sender : std::exchange(senders, {}))
-        expected.push_back(sender + " > " + name);
+        expected.push_back(std::string(sender).append(" > ").append(name));
       schema.keys.push_back(
           builder_.key("flow_in", is_global ? ValueType::kGlobalFlowIn : ValueType::kFlowIn));
     }

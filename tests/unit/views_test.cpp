@@ -117,7 +117,7 @@ TEST(Counters, WeighEachFiniteValueByTheRecordedTimeThatItHeld) {
   builder.lane(builder.thread(process, 1))
       .add(depth, 0, {{bits(10)}})
       .add(depth, 40, {{bits(NAN)}})
-      .add(builder.counter("depth", "io"), 50, {{bits(-INFINITY)}})
+      .add(builder.counter("depth", "io"), 50, {{bits(-HUGE_VAL)}})
       .mark("depth", 60);
   builder.lane(builder.thread(process, 2)).add(depth, 10, {{bits(-2)}}).add(depth, 90, {{bits(4)}});
   builder.named_track(process.id, "recording").add(builder.pause(), 100, 170);

@@ -93,6 +93,17 @@ void leave_steps_early(Argument) {
   WEFT_MARK("after the jump");
 }
 
+void switch_by_pattern(Argument) {
+  WEFT_MARK_IN("net.old", "before");
+  weft_disable("NET*");
+  WEFT_MARK_IN("net.old", "off");
+  WEFT_MARK_IN("net.new", "off");
+  weft_disable("all");
+  weft_enable("Disk");
+  WEFT_MARK("off");
+  WEFT_MARK_IN("disk", "on");
+}
+
 void categories(Argument) {
   WEFT_SCOPE("plain");
   WEFT_SCOPE_IN("Net", "connect");
@@ -158,6 +169,7 @@ int main(int argc, char** argv) {
       {"steps", steps},
       {"leave", leave_steps_early},
       {"categories", categories},
+      {"patterns", switch_by_pattern},
       {"many_categories", many_categories},
       {"other_thread", pause_another_thread},
       {"alone", record_alone},
