@@ -14,6 +14,7 @@ from pathlib import Path
 
 import footprint
 import metrics
+import opencl_cost
 import python_cost
 import range_cost
 import reading
@@ -35,6 +36,7 @@ PARTS = {
     "windows": steering.window_edges,
     "push-pop": range_cost.push_and_pop,
     "python": python_cost.ranges,
+    "opencl": opencl_cost.kernel_latency,
     "bytes": footprint.trace_size,
     "start-up": footprint.start_up,
     "memory": footprint.collector_memory,

@@ -11,6 +11,11 @@ from errors import BenchError
 from workbench import Run, Word, Workbench
 
 
+def _count_in(stats: Run, category: str) -> int:
+    rows = csv.DictReader(io.StringIO(stats.stdout))
+    return sum(int(row["count"]) for row in rows if row["category"] == category)
+
+
 class Weft:
     def __init__(self, bench: Workbench, binary: Path) -> None:
         self._bench = bench
@@ -37,11 +42,13 @@ class Weft:
 
     def stats(self) -> Run:
         run = self._read("report", "--view", "stats", "--format", "csv")
-        rows = csv.DictReader(io.StringIO(run.stdout))
-        counted = sum(int(row["count"]) for row in rows if row["category"] == "user")
+        counted = _count_in(run, "user")
         if counted != self._ranges:
             raise BenchError(f"stats counted {counted} of {self._ranges} ranges")
         return replace(run, stdout="")
+
+    def count(self, category: str) -> int:
+        return _count_in(self._read("report", "--view", "stats", "--format", "csv"), category)
 
     def export_perfetto(self) -> Run:
         output = self._bench.fresh_path("export.pftrace")

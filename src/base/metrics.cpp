@@ -39,12 +39,8 @@ MetricSet metrics_named(std::string_view word) {
 }  // namespace
 
 MetricSet parse_metrics(std::string_view list) {
-  std::string words(list);
-  std::ranges::replace_if(words, [](unsigned char c) { return std::isspace(c) != 0; }, ',');
   MetricSet metrics = 0;
-  for (const std::string_view word : split(words, ',')) {
-    if (!word.empty()) metrics |= metrics_named(word);
-  }
+  for (const std::string_view word : words_of(list, ",; \t\n")) metrics |= metrics_named(word);
   if ((metrics & kPerfMetrics) != 0) metrics |= kMetricsOf<Reading::kEstimated>;
   return metrics;
 }

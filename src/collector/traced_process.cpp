@@ -169,7 +169,7 @@ void TracedProcess::stop_by_name(ThreadIdentity thread, std::string_view name, t
 void TracedProcess::add_pause(trace::Ticks start, trace::Ticks end, Worker& worker) {
   if (start < worker.clocks->first_ticks() || end < start) return;
   const std::scoped_lock lock(mutex_);
-  if (!pauses_) pauses_ = {{add_track("recording")}};
+  if (!pauses_) pauses_ = SpanTrack{{add_track("recording")}};
   const trace::Schema& schema =
       writer_->schema({.role = Role::kSpan, .traits = kOverhead | kPaused, .category = "weft"});
   worker.spans.add(*pauses_, Clocks::kProbeClock, writer_->label(schema, "paused"), start, end);

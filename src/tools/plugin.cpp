@@ -20,7 +20,7 @@ using probe::Seen;
 
 constexpr uint64_t kPatienceMillis = 10'000;
 
-constinit Roster roster;
+constinit Roster the_roster;
 // While this thread is inside a tool's WEFT_TOOL, where the reason goes if a context is refused.
 __thread const char** set_up_failure __attribute__((tls_model("initial-exec"))) = nullptr;
 
@@ -33,7 +33,7 @@ std::atomic<std::atomic<Session*>*> current = nullptr;
   const wire::Settings* settings = probe::settings();
   void* memory = settings != nullptr ? allocate(sizeof(Session)) : nullptr;
   if (memory == nullptr) return nullptr;
-  auto* made = new (memory) Session(roster, settings->first_unique_id, kPatienceMillis);
+  auto* made = new (memory) Session(the_roster, settings->first_unique_id, kPatienceMillis);
   Session* earlier = nullptr;
   return made->is_usable() && current.load()->compare_exchange_strong(earlier, made) ? made
                                                                                      : earlier;
@@ -91,7 +91,7 @@ Context* new_context(const weft_tool_options* options) {
   }
   Context* added = nullptr;
   const char* failure =
-      options != nullptr ? roster.add_context(*options, added) : "a context has no options";
+      options != nullptr ? the_roster.add_context(*options, added) : "a context has no options";
   if (failure != nullptr) *set_up_failure = failure;
   return added;
 }
@@ -101,11 +101,11 @@ constinit const weft_tool_api kApi = {
     .new_context = new_context,
     .start =
         [](Context* context) {
-          if (context != nullptr) roster.set_started(*context, true);
+          if (context != nullptr) the_roster.set_started(*context, true);
         },
     .stop =
         [](Context* context) {
-          if (context != nullptr) roster.set_started(*context, false);
+          if (context != nullptr) the_roster.set_started(*context, false);
         },
     .flush =
         [](Context* context, uint32_t device_millis) {
@@ -129,13 +129,13 @@ void load(const char* path) {
   const wire::ToolLibrary library = wire::open_tool(path);
   const char* failure = library.failure;
   if (failure == nullptr) {
-    roster.add_tool(path);
+    the_roster.add_tool(path);
     set_up_failure = &failure;
     const char* own_failure = library.set_up(&kApi);
     set_up_failure = nullptr;
     if (failure == nullptr) failure = own_failure;
     if (failure == nullptr) return;
-    roster.dismiss_tool();
+    the_roster.dismiss_tool();
   }
   wire::ShortText detail;
   probe::report_problem(problem::kToolFailures, 1, wire::join(detail, {path, ": ", failure}));

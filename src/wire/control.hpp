@@ -65,6 +65,9 @@ struct Control {
   // If that ends a pause, returns when it began. Whoever ends one puts it in the trace.
   template <class Change>
   std::optional<uint64_t> change_holds(uint64_t now, Change change) {
+    // Events ask meanwhile, so none goes by a gate that disagrees with the holds.
+    ++watchers;
+    set_gates();
     Holds before = holds;
     Holds after;
     do {
@@ -74,6 +77,7 @@ struct Control {
     const bool has_switched = after.switches != before.switches;
     const uint64_t since =
         has_switched ? paused_since.exchange(after.allow_recording() ? 0 : now) : 0;
+    --watchers;
     publish();
     return since != 0 && after.allow_recording() ? std::optional(since) : std::nullopt;
   }

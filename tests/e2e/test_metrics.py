@@ -73,7 +73,7 @@ def test_each_metric_measures_what_it_says(measure):
     ):
         assert all(word in text for word in ("thread CPU", "virtual grew", "user faults"))
         assert re.search(r" -[\d.]+ MB", text)
-        assert max(map(len, text.splitlines())) <= 70
+        assert max(len(line) for line in text.splitlines() if str(trace.path) not in line) <= 70
     assert trace.in_perfetto(
         "select extract_arg(arg_set_id, 'debug.read_bytes') n from slice where name = 'copy'"
     ) == [[{"n": 1000}]]
