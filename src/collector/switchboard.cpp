@@ -17,6 +17,9 @@ constexpr nanoseconds kNotice = 250ms;
 constexpr nanoseconds kShortestSleep = 100us;
 // The wall clock can be set, and the host suspended.
 constexpr nanoseconds kLongestSleep = 100ms;
+// The command starts when it has been loaded, and connects. If nothing has by then, it may be one
+// that can't be followed, and its exec is the start.
+constexpr nanoseconds kLongestLoad = 100ms;
 
 Schedule::ReadClock clocks_of(pid_t pid) {
   clockid_t cpu_time = 0;
@@ -48,7 +51,10 @@ Switchboard::Switchboard(const Steering& steering, bool use_cycle_counter)
 
 void Switchboard::run() {
   if (windows_.empty() || thread_.joinable()) return;
-  if (!is_by_process_ && !shared_schedule_) shared_schedule_.emplace(windows_, clocks_of(0));
+  if (!is_by_process_ && !shared_schedule_) {
+    shared_schedule_.emplace(windows_, clocks_of(0));
+    loaded_by_ = std::chrono::steady_clock::now() + kLongestLoad;
+  }
   is_resting_ = false;
   thread_ = std::thread([this] {
     for (std::unique_lock lock(mutex_); !is_resting_;) wake_.wait_for(lock, follow_windows());
@@ -84,6 +90,10 @@ void Switchboard::attach(pid_t pid, wire::Header& header, const wire::Hello& hel
   process.must_heed = 0;
   if (is_by_process_ && !process.schedule) {
     process.schedule.emplace(windows_, clocks_of(pid));
+    wake_.notify_one();
+  }
+  if (shared_schedule_ && std::chrono::steady_clock::now() < std::exchange(loaded_by_, {})) {
+    shared_schedule_.emplace(windows_, clocks_of(0));
     wake_.notify_one();
   }
   std::optional<Schedule>& schedule = is_by_process_ ? process.schedule : shared_schedule_;

@@ -75,6 +75,7 @@ class Switchboard {
 
   mutable std::mutex mutex_;
   std::optional<Schedule> shared_schedule_;
+  std::chrono::steady_clock::time_point loaded_by_;
   std::map<pid_t, Process> processes_;
   std::vector<Pause> pauses_;
   bool is_resting_ = true;
