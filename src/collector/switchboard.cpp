@@ -1,5 +1,8 @@
 #include "collector/switchboard.hpp"
 
+#include <sched.h>
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -30,6 +33,21 @@ Schedule::ReadClock clocks_of(pid_t pid) {
   };
 }
 
+// A thread with a short time slice runs as soon as it wakes, and doesn't wait some milliseconds for
+// a busy one's to end. It takes no privilege. Kernels before 6.12 ignore it.
+void ask_for_short_slices() {
+  struct {  // The kernel's sched_attr, which older C libraries lack.
+    uint32_t size = 48;
+    uint32_t policy = SCHED_OTHER;
+    uint64_t flags = 0;
+    int32_t nice = getpriority(PRIO_PROCESS, 0);
+    uint32_t priority = 0;
+    uint64_t slice_ns = 100'000;
+    std::array<uint64_t, 2> unused{};
+  } attributes;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 bool opens_soon(const Schedule::State& state) {
   return !state.is_open && state.until_edge && *state.until_edge <= kNotice;
 }
@@ -57,6 +75,7 @@ void Switchboard::run() {
   }
   is_resting_ = false;
   thread_ = std::thread([this] {
+    ask_for_short_slices();
     for (std::unique_lock lock(mutex_); !is_resting_;) wake_.wait_for(lock, follow_windows());
   });
 }
