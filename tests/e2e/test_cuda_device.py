@@ -180,7 +180,8 @@ def test_20_rounds_hold_50_kernels_each(weft, switching, how, flags):
 
 def test_switching_under_threads_that_launch(weft, switching):
     trace = weft.record(switching, "storm", flags=["-q", "--paused"])
-    assert 0 < count(trace, "kept") == count(trace, "cudaLaunchKernel", "cuda") < 90_000
+    # A runtime call that is under way as CUPTI comes on is first seen as the driver's.
+    assert 0 < count(trace, "kept") == count(trace, "LaunchKernel", "cuda") < 90_000
     assert (count(trace, "dropped"), trace.problems()) == (0, {})
 
 
