@@ -5,7 +5,10 @@ usual_suites=(unit e2e)
 further_suites=(unprivileged sanitized races fuzz)
 
 # end_to_end [WRAPPER...]
-end_to_end() { "$@" "$system_python" -m pytest -q tests/e2e; }
+end_to_end() {
+  # By file, since a file's tests share the programs that they compile.
+  "$@" "$system_python" -m pytest -q -n 2 --dist loadfile tests/e2e
+}
 
 build_for_tests() {
   build -DWEFT_TESTS=ON && cmake --build --preset release --target weft-tests
@@ -100,6 +103,7 @@ run_tests() {
   need_for_build
   need_for_unit_tests
   need python3-pytest has_python_module pytest
+  need python3-pytest-xdist has_python_module xdist
   need python3-pip has_python_module pip
   install_needed
   if [[ -d $deps_dir/perfetto ]]; then
